@@ -1,0 +1,1 @@
+"""The bundled readers, extractors, classifiers and deinterleaver. Each registers as any plugin does."""

@@ -1,0 +1,40 @@
+"""The one error that users meet, and the wording that its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+MOST_CHOICES_LISTED = 12
+
+
+class WorkbenchError(Exception):
+    """A problem that the user can fix. Its message is one line: where, what, and what to do next."""
+
+
+class NotFoundError(WorkbenchError):
+    """The thing that was asked for by name or number does not exist."""
+
+
+def no_such(what: str, name: str, known: Iterable[str]) -> NotFoundError:
+    """The error for a mistyped name, with the likeliest intended one."""
+    names = {choice.casefold(): choice for choice in sorted(known)}
+    if close := get_close_matches(name.casefold(), names, n=1):
+        hint = f' Did you mean "{names[close[0]]}"?'
+    elif 0 < len(names) <= MOST_CHOICES_LISTED:
+        hint = f" Choose from: {', '.join(names.values())}."
+    else:
+        hint = ""
+    return NotFoundError(f'No {what} named "{name}".{hint}')
+
+
+def invalid(where: str, error: "ValidationError") -> WorkbenchError:
+    """Pydantic's first complaint as one line. An unknown field comes first: it is often a typo."""
+    problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
+    plain = {"extra_forbidden": "no such field", "missing": "this field is required"}
+    message = plain.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    parts = (where, field.lstrip("."), message[0].lower() + message[1:])
+    return WorkbenchError(": ".join(filter(None, parts)) + ".")

@@ -1,0 +1,32 @@
+"""What intake is told about a source, and what it gives back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from workbench.pulses import Trains
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a file does not say about itself."""
+
+    columns: Mapping[str, str | int] = field(default_factory=dict)
+    """`{"toa": "Time"}` or `{"toa": 0}`: which column holds a quantity."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """`{"toa": "s"}`: the unit of a quantity."""
+    reader: str | None = None
+    deinterleaver: str | None = None
+
+
+@dataclass(frozen=True)
+class Intercepts:
+    """A batch of whole trains from one source, with what the source says about each."""
+
+    source: str
+    """The file's name without its folder, or "stdin", or "memory"."""
+    trains: Trains
+    names: Sequence[str]
+    emitters: Sequence[str | None]
+    modes: Sequence[str | None]
+    deinterleaved: bool = False
+    """Whether the trains are radars found in a recording, and not marked out by the source."""

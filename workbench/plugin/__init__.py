@@ -1,0 +1,22 @@
+"""Everything that a plugin's author needs."""
+
+from workbench.plugin.contracts import Classifier, Deinterleaver, Extractor, Plugin, Reader, Splitter, State
+from workbench.plugin.hooks import hookimpl
+from workbench.plugin.predictions import NOBODY, Prediction, Predictions
+from workbench.plugin.vectors import END_MARKER, Vectors
+
+__all__ = [
+    "END_MARKER",
+    "NOBODY",
+    "Classifier",
+    "Deinterleaver",
+    "Extractor",
+    "Plugin",
+    "Prediction",
+    "Predictions",
+    "Reader",
+    "Splitter",
+    "State",
+    "Vectors",
+    "hookimpl",
+]

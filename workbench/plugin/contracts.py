@@ -1,0 +1,99 @@
+"""The four kinds of plugin. A plugin is a class with a name, whose annotated fields are its settings."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from numpy.typing import ArrayLike
+from pydantic import BaseModel, ConfigDict
+
+from workbench.plugin.predictions import Prediction, Predictions
+from workbench.plugin.vectors import Vectors
+from workbench.pri import Mode
+from workbench.pulses import Ints, Train, Trains
+
+State = dict[str, Any]
+"""What a classifier learned. Each value is a NumPy array of numbers, or anything that JSON can hold."""
+
+Splitter = Callable[[Train], Ints]
+"""Given a recording's next chunk, numbers each pulse with its radar, or -1 for clutter."""
+
+
+class Plugin(BaseModel):
+    """The base of every plugin. The first line of a plugin's docstring is its summary."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    name: ClassVar[str]
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """Named groups of settings, chosen with `--set preset=NAME`."""
+
+
+class Reader(Plugin):
+    """Turns a file into raw columns. Names, units and bad values are handled after it, for all readers."""
+
+    def accepts(self, path: Path, head: bytes) -> bool:
+        """Whether this reader knows the file, whose first bytes are `head`."""
+        raise NotImplementedError
+
+    def read(self, path: Path) -> Iterator[Mapping[str, Any]]:
+        """Chunks of rows, each a mapping from the file's own column names to arrays."""
+        raise NotImplementedError
+
+
+class Deinterleaver(Plugin):
+    """Splits a recording into one train for each radar."""
+
+    def start(self, modes: Callable[[], Sequence[Mode]]) -> Splitter:
+        """Begin one recording. Its chunks come in time order, and a radar keeps its number throughout.
+
+        `modes()` loads the library's modes, for a deinterleaver that wants their help. There may be none.
+        """
+        raise NotImplementedError
+
+
+class Extractor(Plugin):
+    """Turns a train into a feature vector. Write `extract_one` or, for speed, `extract`."""
+
+    def extract_one(self, train: Train) -> ArrayLike:
+        raise NotImplementedError
+
+    def extract(self, trains: Trains) -> Vectors:
+        return Vectors.of(map(self.extract_one, trains))
+
+
+class Classifier(Plugin):
+    """Names the emitter of a train. Write `fit`, and `predict_one` or, for speed, `predict`.
+
+    | `learns_from` | `fit` gets      | `predict` gets |
+    |---------------|-----------------|----------------|
+    | features      | Vectors         | Vectors        |
+    | pulses        | Trains          | Trains         |
+    | modes         | a list of Modes | Trains         |
+
+    A label is a whole number, 0 or more, that stands for an emitter. Labels need not be consecutive.
+    """
+
+    learns_from: ClassVar[Literal["features", "pulses", "modes"]] = "features"
+    incremental: ClassVar[bool] = False
+    """Whether `update` is written."""
+    state_version: ClassVar[int] = 1
+    """Raise this when the layout of the state changes, so that older models are not misread."""
+
+    def fit(self, inputs: Any, labels: Ints) -> State:
+        """Learn from scratch. There is one label for each input."""
+        raise NotImplementedError
+
+    def update(self, state: State, inputs: Any, labels: Ints) -> State:
+        """A new state that has also learned these inputs, whose labels may never have been seen."""
+        raise NotImplementedError
+
+    def predict_one(self, state: State, item: Any) -> Prediction:
+        raise NotImplementedError
+
+    def predict(self, state: State, inputs: Any) -> Predictions:
+        return Predictions.of(self.predict_one(state, item) for item in inputs)
+
+    def describe(self, state: State, names: Mapping[int, str]) -> str:
+        """What was learned, for a person to read. `names` gives the emitter of each label."""
+        return ""

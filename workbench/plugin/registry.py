@@ -1,0 +1,102 @@
+"""Finding the installed plugins. One that is broken is named, and the rest keep working."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any, TypeVar, cast
+
+import pluggy
+from pydantic import ValidationError
+
+from workbench.errors import invalid, no_such
+from workbench.plugin import hooks
+from workbench.plugin.contracts import Classifier, Deinterleaver, Extractor, Plugin, Reader
+
+log = logging.getLogger(__name__)
+
+Kind = TypeVar("Kind", bound=Plugin)
+KINDS: dict[str, type[Plugin]] = {
+    "reader": Reader,
+    "deinterleaver": Deinterleaver,
+    "extractor": Extractor,
+    "classifier": Classifier,
+}
+BUNDLED = "emitter-workbench"
+
+
+@dataclass(frozen=True)
+class Installed:
+    """A plugin class, and the package that it came from."""
+
+    kind: str
+    plugin: type[Plugin]
+    package: str
+    version: str
+
+
+class Registry:
+    """The plugins of every installed package, by name. Names are shared by all four kinds."""
+
+    def __init__(self) -> None:
+        self.problems: list[str] = []
+        self._installed: dict[str, Installed] = {}
+        # pluggy's own loader stops at the first broken package, and hides duplicate names.
+        points = [(*_package(point.dist), point) for point in entry_points(group=hooks.PROJECT)]
+        for package, version, point in sorted(points, key=lambda found: (found[0] != BUNDLED, found[0])):
+            try:
+                self.register(point.load(), package, version)
+            except (Exception, SystemExit) as error:
+                self._report(f'Plugin "{point.name}" of {package} failed to load: {error!r}')
+
+    def register(self, module: object, package: str = "this program", version: str = "") -> None:
+        """Add the plugins that the hooks of a module, or of any object, return."""
+        manager = pluggy.PluginManager(hooks.PROJECT)
+        manager.add_hookspecs(hooks)
+        manager.register(module)
+        manager.check_pending()
+        for kind in KINDS:
+            for plugins in getattr(manager.hook, f"workbench_{kind}s")():
+                for plugin in plugins:
+                    self._add(Installed(kind, plugin, package, version))
+
+    def __iter__(self) -> Iterator[Installed]:
+        return iter(self._installed.values())
+
+    def find(self, name: str, kind: type[Plugin] = Plugin) -> Installed:
+        """The plugin of this name and kind."""
+        choices = {found.plugin.name: found for found in self if issubclass(found.plugin, kind)}
+        if name not in choices:
+            raise no_such(kind.__name__.lower(), name, choices)
+        return choices[name]
+
+    def create(self, kind: type[Kind], name: str, settings: Mapping[str, Any] | None = None) -> Kind:
+        """The named plugin with these settings, which may be given as text."""
+        plugin = cast(type[Kind], self.find(name, kind).plugin)
+        for setting in settings or {}:
+            if setting not in plugin.model_fields:
+                raise no_such(f"setting of {name}", setting, plugin.model_fields)
+        try:
+            return plugin.model_validate(settings or {})
+        except ValidationError as error:
+            raise invalid(name, error) from None
+
+    def _add(self, found: Installed) -> None:
+        base, plugin = KINDS[found.kind], found.plugin
+        if not (isinstance(plugin, type) and issubclass(plugin, base) and getattr(plugin, "name", "")):
+            self._report(f"{found.package} offers {plugin!r}, which is not a named {base.__name__} class.")
+        elif (first := self._installed.setdefault(plugin.name, found)).plugin is not plugin:
+            self._report(
+                f'Plugin "{plugin.name}" of {found.package} is ignored: {first.package} has that name.'
+            )
+
+    def _report(self, problem: str) -> None:
+        self.problems.append(problem)
+        log.warning(problem)
+
+
+@cache
+def _package(distribution: Any) -> tuple[str, str]:
+    metadata = distribution.metadata  # Parsed afresh at each use, README and all.
+    return metadata["Name"], metadata["Version"]

@@ -1,0 +1,137 @@
+"""The kinds of PRI model. Each one only says what its positions are."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+
+from workbench.pri.pattern import Pattern, Position
+from workbench.pri.values import Count, Definition, Number, OneOrMore, Value, bounds
+
+LONGEST_CYCLE = 4096  # Intervals. Civil radars repeat within about a hundred.
+
+Levels = Annotated[tuple[Value, ...], OneOrMore, Field(min_length=1, max_length=LONGEST_CYCLE)]
+Steps = Annotated[int, Field(ge=2, le=LONGEST_CYCLE)]
+SHARED_FIELDS = ("jitter", "jitter_shape", "tolerance")
+
+
+class PriModel(Definition):
+    """What every kind has."""
+
+    kind: str
+    jitter: float = Field(0.0, ge=0, lt=1)
+    jitter_shape: Literal["uniform", "gaussian"] = "uniform"
+    tolerance: float = Field(0.01, ge=0, lt=1)
+
+    @abstractmethod
+    def positions(self) -> Iterable[Position]: ...
+
+    @property
+    def random_order(self) -> bool:
+        return False
+
+    def pattern(self) -> Pattern:
+        gaussian = self.jitter_shape == "gaussian"
+        return Pattern(tuple(self.positions()), self.random_order, self.jitter, gaussian, self.tolerance)
+
+    @model_serializer(mode="wrap")
+    def _kind_first(self, dump: SerializerFunctionWrapHandler) -> Any:
+        fields = dump(self)
+        shared = {name: fields.pop(name) for name in SHARED_FIELDS if name in fields}
+        return {"kind": self.kind, **fields, **shared}
+
+
+class Fixed(PriModel):
+    """One constant interval."""
+
+    kind: Literal["fixed"] = "fixed"
+    pri_us: Value
+
+    def positions(self) -> Iterable[Position]:
+        return [Position(*bounds(self.pri_us))]
+
+
+class Staggered(PriModel):
+    """Several levels, in turn or in random order. A value may repeat."""
+
+    kind: Literal["staggered"] = "staggered"
+    levels_us: Levels
+    order: Literal["cyclic", "random"] = "cyclic"
+
+    def positions(self) -> Iterable[Position]:
+        return [Position(*bounds(level)) for level in self.levels_us]
+
+    @property
+    def random_order(self) -> bool:
+        return self.order == "random"
+
+
+class Jittered(PriModel):
+    """Each interval drawn afresh around a mean."""
+
+    kind: Literal["jittered"] = "jittered"
+    mean_us: Value
+    jitter: float = Field(ge=0, lt=1)
+
+    def positions(self) -> Iterable[Position]:
+        return [Position(*bounds(self.mean_us))]
+
+
+class Sliding(PriModel):
+    """Equal steps from one interval to another, both included, and then again."""
+
+    kind: Literal["sliding"] = "sliding"
+    start_us: Number
+    stop_us: Number
+    steps: Steps
+
+    def positions(self) -> Iterable[Position]:
+        step_us = (self.stop_us - self.start_us) / (self.steps - 1)
+        return _exactly(self.start_us + k * step_us for k in range(self.steps))
+
+
+class Dwell(PriModel):
+    """Each level for its count of intervals, in turn."""
+
+    kind: Literal["dwell"] = "dwell"
+    levels_us: Levels
+    pulses: Annotated[tuple[Count, ...], OneOrMore]
+
+    def positions(self) -> Iterable[Position]:
+        return [
+            Position(*bounds(level), *map(int, bounds(count)))
+            for level, count in zip(self.levels_us, self.pulses, strict=True)
+        ]
+
+    @model_validator(mode="after")
+    def _one_count_a_level(self) -> Self:
+        if len(self.pulses) != len(self.levels_us):
+            raise ValueError(f"pulses needs one count for each of the {len(self.levels_us)} levels")
+        if sum(bounds(count)[1] for count in self.pulses) > LONGEST_CYCLE:
+            raise ValueError(f"a cycle may have at most {LONGEST_CYCLE:,} intervals")
+        return self
+
+
+class Wobulated(PriModel):
+    """Intervals of mean × (1 + depth × sin(2πk / steps))."""
+
+    kind: Literal["wobulated"] = "wobulated"
+    mean_us: Number
+    depth: float = Field(ge=0, lt=1)
+    steps: Steps
+
+    def positions(self) -> Iterable[Position]:
+        turn = math.tau / self.steps
+        return _exactly(self.mean_us * (1 + self.depth * math.sin(k * turn)) for k in range(self.steps))
+
+
+def _exactly(intervals_us: Iterable[float]) -> list[Position]:
+    return [Position(interval, interval) for interval in intervals_us]
+
+
+Pri = Annotated[Fixed | Staggered | Jittered | Sliding | Dwell | Wobulated, Field(discriminator="kind")]
+KINDS: dict[str, type[PriModel]] = {
+    kind.model_fields["kind"].default: kind for kind in PriModel.__subclasses__()
+}

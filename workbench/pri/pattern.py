@@ -1,0 +1,43 @@
+"""The one form that every kind of PRI model reduces to."""
+
+from typing import NamedTuple
+
+
+class Position(NamedTuple):
+    """One step of a pattern: an interval, sent some number of times in a row.
+
+    Where the bounds differ, one radar holds one value between them throughout a burst.
+    """
+
+    low_us: float
+    high_us: float
+    fewest: int = 1
+    most: int = 1
+
+
+class Pattern(NamedTuple):
+    """Positions, the rule for which follows which, and how far the intervals may stray."""
+
+    positions: tuple[Position, ...]
+    random_order: bool
+    """Whether any position may follow any other. Otherwise they come in turn, and then again."""
+    jitter: float
+    """A fraction of each interval, drawn afresh each time, so that it accumulates."""
+    gaussian: bool
+    """Whether `jitter` is a standard deviation. Otherwise it is the half-width of a uniform spread."""
+    tolerance: float
+    """The fraction by which one unit may run fast or slow throughout."""
+
+    @property
+    def cycle_us(self) -> list[float]:
+        """The intervals of one typical cycle, with each range at its middle."""
+        return [
+            (low + high) / 2
+            for low, high, fewest, most in self.positions
+            for _ in range((fewest + most) // 2)
+        ]
+
+    @property
+    def stray(self) -> float:
+        """The fraction by which an interval may lie outside its position's bounds."""
+        return self.tolerance + self.jitter * (3 if self.gaussian else 1)

@@ -1,0 +1,103 @@
+"""The values that a library file may hold: numbers, ranges and names."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+
+SMALLEST, LARGEST = 1e-4, 1e8  # In µs or MHz: wide of any radar, and safe to square or take the log of.
+LONGEST_NAME = 200
+LONGEST_TEXT = 10_000
+CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Definition(BaseModel):
+    """A part of a library file: immutable, and strict about fields that it does not know."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    def as_data(self) -> dict[str, Any]:
+        """The library file's form, without the fields that have their default."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """Anywhere from `min` to `max`, and constant within a burst."""
+
+    min: float
+    max: float
+
+
+def bounds(value: float | Range) -> tuple[float, float]:
+    """The lowest and highest that a value can be."""
+    return (value.min, value.max) if isinstance(value, Range) else (value, value)
+
+
+def _number(raw: Any) -> float:
+    try:
+        number = float(str(raw) if isinstance(raw, bool) else raw)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{raw!r:.40} is not a number") from None
+    if not number > 0:
+        raise ValueError(f"must be above 0, not {number:g}")
+    if not SMALLEST <= number <= LARGEST:
+        raise ValueError(f"must be from {SMALLEST:g} to {LARGEST:g}, not {number:g}")
+    return number
+
+
+def _number_or_range(raw: Any) -> float | Range:
+    match raw:
+        case float():
+            return _number(raw)
+        case Range(low, high):
+            pass
+        case {"min": low, "max": high} if len(raw) == 2:
+            pass
+        case dict():
+            raise ValueError("a range has the two fields min and max")
+        case str() if ".." in raw:
+            low, high = raw.split("..", 1)
+        case _:
+            return _number(raw)
+    low, high = _number(low), _number(high)
+    if low > high:
+        raise ValueError(f"the range's min ({low:g}) is above its max ({high:g})")
+    return Range(low, high)
+
+
+def _whole(value: float | Range) -> float | Range:
+    if any(end % 1 for end in bounds(value)):
+        raise ValueError("must be a whole number")
+    return Range(int(value.min), int(value.max)) if isinstance(value, Range) else int(value)
+
+
+def _listed(raw: Any) -> Any:
+    return raw if isinstance(raw, list | tuple) else () if raw is None else (raw,)
+
+
+def _text(raw: str) -> str:
+    if len(raw) > LONGEST_TEXT:
+        raise ValueError(f"is longer than {LONGEST_TEXT:,} characters")
+    if CONTROL_CHARACTER.search(raw):
+        raise ValueError("holds a control character")
+    return raw.strip()
+
+
+def check_name(raw: str) -> str:
+    """The name without surrounding space. Raises ValueError unless it is one short line."""
+    name = _text(raw)
+    if not 0 < len(name) <= LONGEST_NAME or len(name.splitlines()) > 1:
+        raise ValueError(f"must be one line of 1 to {LONGEST_NAME} characters")
+    return name
+
+
+OneOrMore = BeforeValidator(_listed)
+Number = Annotated[float, BeforeValidator(_number)]
+Value = Annotated[float | Range, BeforeValidator(_number_or_range)]
+Count = Annotated[int | Range, BeforeValidator(lambda raw: _whole(_number_or_range(raw)))]
+Name = Annotated[str, AfterValidator(check_name)]
+Text = Annotated[str, BeforeValidator(lambda raw: "" if raw is None else raw), AfterValidator(_text)]

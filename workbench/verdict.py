@@ -1,0 +1,6 @@
+"""The three things that can be said of a train."""
+
+from typing import Literal
+
+Verdict = Literal["match", "ambiguous", "unknown"]
+"""One emitter fits; several fit about equally; none fits, or there is too little to go on."""

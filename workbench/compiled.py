@@ -28,7 +28,7 @@ def kernel(function: Function) -> Function:
 
 
 def spread(work: Callable[[int, int], Result], offsets: Ints, grain: int = 20_000) -> list[Result]:
-    """Call `work(first, stop)` on runs of trains that together cover `offsets`, and give the results in order.
+    """Call `work(first, stop)` on runs of trains that cover `offsets`. Results keep that order.
 
     `grain` is the fewest pulses that are worth a thread. Numba's own `parallel=True` is avoided because it
     can abort when several threads call it at once. NUMBA_NUM_THREADS limits the threads here too.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from workbench.pulses import Trains
+from workbench.pulses import Floats, Ints, Trains
 
 
 @dataclass(frozen=True)
@@ -28,5 +28,9 @@ class Intercepts:
     names: Sequence[str]
     emitters: Sequence[str | None]
     modes: Sequence[str | None]
+    pulses: Ints
+    """How many pulses each has. Of a very long-lived radar in a recording, `trains` keeps only a part."""
+    duration_us: Floats
+    """From each one's first pulse to its last, kept or not."""
     deinterleaved: bool = False
     """Whether the trains are radars found in a recording, and not marked out by the source."""

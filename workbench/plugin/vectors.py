@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from workbench.pulses import Floats, Ints, offsets_of, rows_of
 
 END_MARKER = -1.0
-"""What follows the last value of a vector. Padding with NaN would put [1, 3] at no distance from [1, 3, 5]."""
+"""What follows the last value of a vector. NaN there would put [1, 3] at no distance from [1, 3, 5]."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Vectors:
         return np.diff(self.offsets)
 
     def padded(self, width: int | None = None) -> Floats:
-        """A matrix with a row for each vector, cut or filled with END_MARKER to `width` (default: longest)."""
+        """A row for each vector, cut or filled with END_MARKER to `width` (default: longest)."""
         lengths = self.lengths
         longest = int(lengths.max(initial=0))
         width = longest if width is None else width

@@ -1,0 +1,1 @@
+"""Accuracy and speed beside the peers. Run one as `python -m benchmarks.NAME`."""

@@ -1,0 +1,82 @@
+"""The `interval-tree` classifier (doi:10.3390/rs14184468, section 3.2).
+
+The state holds the arrays of `Tree`, by the names of its fields, and the vectors that it grew from.
+"""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from workbench.plugin import Classifier, Predictions, State, Vectors, hookimpl
+from workbench.pulses import Ints, offsets_of
+from workbench_plugins.interval_tree.tree import Tree, describe_tree
+
+
+class IntervalTree(Classifier):
+    """A decision tree whose level n cuts feature n into intervals."""
+
+    name = "interval-tree"
+    incremental = True
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "paper": {"dominance": 0.95, "alpha": 0.997, "radius": 0.03}  # Table 3.
+    }
+
+    dominance: float = Field(0.95, gt=0.5, lt=1)
+    """The paper's S: the share of an interval that one emitter must hold to make it a leaf."""
+    alpha: float = Field(0.997, gt=0)
+    """The paper's α in eq. 8. A larger one narrows the bounds on a share."""
+    merging: Literal["adjacent", "literal"] = "adjacent"
+    """Join mixed intervals up to a gap, or only where their residual classes agree, as the paper says."""
+    radius: float = Field(0.03, ge=0.001, le=0.5)
+    """A value further than this fraction from every interval is unknown."""
+
+    def fit(self, inputs: Vectors, labels: Ints) -> State:
+        return self._grow(inputs.values.astype(np.float32), inputs.lengths, labels)
+
+    def update(self, state: State, inputs: Vectors, labels: Ints) -> State:
+        """Growing is quick and ignores the order of the vectors, so the tree is simply grown again."""
+        return self._grow(
+            np.concatenate([state["vector_values"], inputs.values], dtype=np.float32),
+            np.concatenate([state["vector_lengths"], inputs.lengths]),
+            np.concatenate([state["labels"][state["vector_classes"]], labels]),
+        )
+
+    def predict(self, state: State, inputs: Vectors) -> Predictions:
+        from workbench_plugins.interval_tree.answering import answer
+
+        return answer(state, inputs, self.radius)
+
+    def describe(self, state: State, names: Mapping[int, str]) -> str:
+        return describe_tree(Tree.of(state), [names[label] for label in state["labels"].tolist()])
+
+    def _grow(self, values: Any, lengths: Ints, labels: Ints) -> State:
+        from workbench_plugins.interval_tree.cutting import Rules
+        from workbench_plugins.interval_tree.growing import grow
+
+        known, classes = np.unique(labels, return_inverse=True)
+        profiles = bool(len(lengths) and lengths.min() > LONGEST_LIST)
+        gap, width = (np.inf, np.inf) if profiles else (self.radius * GAP, self.radius * WIDTH)
+        rules = Rules(self.dominance, self.alpha, self.merging == "literal", gap, width)
+        tree = grow(Vectors(values, offsets_of(lengths)), classes, rules, profiles)
+        return tree._asdict() | {
+            "profiles": profiles,
+            "labels": known,
+            "vector_values": values,
+            "vector_lengths": _narrow(lengths),
+            "vector_classes": _narrow(classes),
+        }
+
+
+LONGEST_LIST = 96
+GAP, WIDTH = 0.5, 0.33
+
+
+def _narrow(counts: Ints) -> Ints:
+    return counts.astype(np.min_scalar_type(counts.max(initial=0)))
+
+
+@hookimpl
+def workbench_classifiers() -> list[type[Classifier]]:
+    return [IntervalTree]

@@ -1,0 +1,118 @@
+"""Labelled vectors as one matrix with no holes, and the answers that a classifier's scores lead to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.plugin import NOBODY, Predictions, State, Vectors
+from workbench.plugin.predictions import MOST_CANDIDATES
+from workbench.pulses import Floats, Ints, offsets_of
+from workbench.verdict import Verdict
+from workbench_plugins.exemplars.order import canonical_order, places_in_class
+from workbench_plugins.exemplars.reach import reaches
+from workbench_plugins.exemplars.rows import Rows, blocks, fill_missing, gaps, scaled, value_ranges
+
+MOST_A_CLASS = 2000  # More samples of one emitter add time and memory, and no accuracy worth having.
+CLEAR_ODDS = 1.25  # The best emitter must be this many times as likely as the next.
+
+ANSWERS: list[tuple[Verdict, str | None]] = [
+    ("unknown", "too little to go on"),
+    ("unknown", "unlike the samples of any emitter"),
+    ("ambiguous", "several emitters fit about equally"),
+    ("match", None),
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Exemplars:
+    """The samples that a model keeps, class by class."""
+
+    labels: Ints
+    """The label of each class."""
+    offsets: Ints
+    """Class c is `rows[offsets[c]:offsets[c + 1]]`."""
+    rows: Rows
+    lows: Floats
+    spans: Floats
+    """A row is (vector − lows) / spans."""
+    reach: Floats
+    """For each class, how far a train may lie from the nearest of its rows."""
+
+    @classmethod
+    def learn(cls, vectors: Vectors, labels: Ints) -> Self:
+        """Keep the samples that have any feature.
+
+        A feature whose range exceeds 1 is scaled to 0..1, so that µs and MHz weigh alike. A narrower one
+        is a share, such as a histogram's bin, and stretching it would magnify noise.
+        """
+        order = canonical_order(vectors, labels)
+        order = order[_informative(vectors)[order]]
+        order = order[places_in_class(labels[order]) < MOST_A_CLASS]
+        classes, sizes = np.unique(labels[order], return_counts=True)
+        matrix, offsets = vectors.padded(), offsets_of(sizes)
+        lows, spans = value_ranges(matrix)
+        spans = spans.clip(min=1)
+        rows = scaled(matrix, lows, spans)[order]
+        fill_missing(rows, rows)
+        lengths = np.linalg.norm(rows[offsets[:-1]] + lows / spans, axis=1)
+        return cls(classes, offsets, rows, lows, spans, reaches(rows, offsets, lengths))
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(**{field.name: state[field.name] for field in fields(cls)})
+
+    def as_state(self) -> State:
+        return dict(vars(self))
+
+    def __str__(self) -> str:
+        return f"{len(self.rows):,} samples of {len(self.labels):,} emitters"
+
+    def answer(
+        self, vectors: Vectors, score: Callable[[Rows, Ints], Floats], least_score: float = -np.inf
+    ) -> Predictions:
+        """The predictions that follow from a classifier's scores.
+
+        `score(rows, which)` gives each class's log-odds for the vectors numbered `which`, a block at a time.
+        A train is unknown if its best score is under `least_score`, or it is out of that class's reach.
+        """
+        count, kept = len(vectors), min(len(self.labels), MOST_CANDIDATES)
+        labels, scores = np.full((count, MOST_CANDIDATES), NOBODY), np.full((count, MOST_CANDIDATES), np.nan)
+        confidence, strange = np.full(count, np.nan), vectors.lengths > len(self.lows)
+        usable = np.flatnonzero(_informative(vectors) & (kept > 0))
+        for block in blocks(len(usable), max(self.rows.shape)):
+            which = usable[block]
+            rows = self._place(vectors.take(which))
+            odds = score(rows, which)
+            best = np.argsort(-odds, axis=1, kind="stable")[:, :kept]
+            labels[which, :kept], scores[which, :kept] = self.labels[best], np.take_along_axis(odds, best, 1)
+            confidence[which] = 1 / np.exp(odds - odds.max(axis=1, keepdims=True)).sum(axis=1)
+            strange[which] |= self._out_of_reach(rows, best[:, 0])
+        strange |= scores[:, 0] < least_score
+        confidence[strange] = np.nan
+        close = scores[:, 0] - scores[:, 1] < np.log(CLEAR_ODDS)
+        cases = np.select([labels[:, 0] == NOBODY, strange, close], [0, 1, 2], 3).tolist()
+        verdicts, reasons = [ANSWERS[case][0] for case in cases], [ANSWERS[case][1] for case in cases]
+        return Predictions(labels, scores, verdicts, confidence, reasons)
+
+    def _place(self, vectors: Vectors) -> Rows:
+        rows = scaled(vectors.padded(len(self.lows)), self.lows, self.spans)
+        fill_missing(rows, self.rows)
+        return rows
+
+    def _out_of_reach(self, rows: Rows, classes: Ints) -> NDArray[np.bool_]:
+        distances = np.empty(len(rows))
+        for each in np.unique(classes):
+            own = self.rows[self.offsets[each] : self.offsets[each + 1]]
+            distances[classes == each] = gaps(rows[classes == each], own)
+        return distances > self.reach[classes]
+
+
+def _informative(vectors: Vectors) -> NDArray[np.bool_]:
+    """Which vectors hold anything but NaN and zeros."""
+    filled = vectors.lengths > 0
+    telling = (vectors.values > 0) | (vectors.values < 0)
+    filled[filled] = np.logical_or.reduceat(telling, vectors.offsets[:-1][filled])
+    return filled

@@ -1,0 +1,63 @@
+"""Feature selection and classification by local learning (Sun, Todorovic and Goodison, IEEE TPAMI 32(9), 2010).
+
+`LocalLearning` is the method as a scikit-learn estimator. `LocalLearner` is the `local-learning` plugin.
+"""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from workbench.lazy import lazy_exports
+from workbench.plugin import Classifier, Predictions, State, Vectors, hookimpl
+from workbench.pulses import Ints
+from workbench_plugins.exemplars.samples import Exemplars
+
+if TYPE_CHECKING:
+    from workbench_plugins.local_learning.estimator import LocalLearning
+
+__all__ = ["LocalLearner", "LocalLearning"]
+__getattr__ = lazy_exports({"LocalLearning": "workbench_plugins.local_learning.estimator"})
+
+
+class LocalLearner(Classifier):
+    """Keeps the features that tell near neighbours apart, and names the nearest emitter by those."""
+
+    name: ClassVar[str] = "local-learning"
+
+    sigma: float = Field(2.0, gt=0, description="The distance over which a neighbour's influence fades.")
+    penalty: float = Field(1.0, gt=0, description="λ, the cost of weight. More keeps fewer features.")
+    passes: int = Field(11, ge=1, description="The most times that neighbours are found again.")
+
+    def fit(self, inputs: Vectors, labels: Ints) -> State:
+        from workbench_plugins.local_learning.weights import learn_weights
+
+        exemplars = Exemplars.learn(inputs, labels)
+        ranges = exemplars.rows.max(axis=0, initial=0)
+        ranges[ranges == 0] = 1
+        rows, offsets = exemplars.rows / ranges, exemplars.offsets
+        weights, _ = learn_weights(rows, offsets, self.sigma, self.penalty, self.passes)
+        return exemplars.as_state() | {"weights": weights, "ranges": ranges}
+
+    def predict(self, state: State, inputs: Vectors) -> Predictions:
+        from workbench_plugins.local_learning.neighbours import Neighbours
+
+        known = Exemplars.from_state(state)
+        neighbours = Neighbours(known.rows, known.offsets, state["weights"] / state["ranges"], self.sigma)
+        return known.answer(inputs, lambda rows, _: -neighbours.expected_distances(rows))
+
+    def describe(self, state: State, names: Mapping[int, str]) -> str:
+        weights = state["weights"]
+        kept = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+        return "\n".join(
+            [
+                f"{Exemplars.from_state(state)}. Kept {len(kept):,} of {len(weights):,} features, heaviest first:",
+                *(f"  feature {feature}: weight {weights[feature]:.3g}" for feature in kept),
+            ]
+        )
+
+
+@hookimpl
+def workbench_classifiers() -> list[type[Classifier]]:
+    return [LocalLearner]

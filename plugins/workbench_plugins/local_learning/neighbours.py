@@ -1,0 +1,70 @@
+"""Who is probably whose nearest neighbour, under given feature weights."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from workbench.compiled import spread
+from workbench.pulses import Floats, Ints
+from workbench_plugins.exemplars.rows import Rows, blocks
+from workbench_plugins.local_learning.kernels import manhattan, weighted_differences
+
+NEGLIGIBLE = 1e-4  # Of the nearest neighbour's chance. Skipping such neighbours saves most of the work.
+CELLS_A_THREAD = 20_000_000  # Differences of one feature: about a millisecond's work.
+
+
+class Neighbours:
+    """Samples grouped by class, at distance d(i, j) = Σₖ wₖ |xᵢₖ − xⱼₖ| from each other."""
+
+    def __init__(self, samples: Rows, offsets: Ints, weights: Floats, sigma: float) -> None:
+        self._samples, self._starts, self._sigma = samples, offsets[:-1], np.float32(sigma)
+        self._classes = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+        self._kept = np.flatnonzero(weights)
+        self._weights = weights[self._kept].astype(np.float32)
+        self._columns = np.ascontiguousarray(self._weighted(samples).T)
+
+    def expected_distances(self, rows: Rows) -> Floats:
+        """From each row to its nearest neighbour in each class."""
+
+        def work(block: slice) -> Rows:
+            distances = manhattan(self._weighted(rows[block]), self._columns)
+            nearest = np.minimum.reduceat(distances, self._starts, axis=1)
+            distances -= nearest.take(self._classes, axis=1)
+            chances = np.exp(distances / -self._sigma)
+            beyond = np.add.reduceat(chances * distances, self._starts, axis=1)
+            expected: Rows = nearest + beyond / np.add.reduceat(chances, self._starts, axis=1)
+            return expected
+
+        return self._in_blocks(work, len(rows)).astype(np.float64)
+
+    def margins(self, anchors: Ints) -> Rows:
+        """zᵢ = E_miss |xᵢ − xⱼ| − E_hit |xᵢ − xⱼ| for these samples, each of which has a hit and a miss."""
+
+        def work(block: slice) -> Rows:
+            rows = self._samples[anchors[block]]
+            distances = manhattan(self._weighted(rows), self._columns)
+            distances[np.arange(len(rows)), anchors[block]] = np.inf
+            hit = self._classes[anchors[block], None] == self._classes
+            shares = self._chances(np.where(hit, np.inf, distances))
+            shares -= self._chances(np.where(hit, distances, np.inf))
+            return weighted_differences(rows, self._samples, shares)
+
+        return self._in_blocks(work, len(anchors))
+
+    def _chances(self, distances: Rows) -> Rows:
+        """That each sample is the nearest: softmax(−d / σ) along each row."""
+        chances: Rows = np.exp((distances.min(axis=1, keepdims=True) - distances) / self._sigma)
+        chances *= chances >= NEGLIGIBLE
+        chances /= chances.sum(axis=1, keepdims=True)
+        return chances
+
+    def _weighted(self, rows: Rows) -> Rows:
+        return rows.take(self._kept, axis=1) * self._weights
+
+    def _in_blocks(self, work: Callable[[slice], Rows], count: int) -> Rows:
+        def run(first: int, stop: int) -> list[Rows]:
+            parts = blocks(stop - first, len(self._samples))
+            return [work(slice(first + part.start, first + part.stop)) for part in parts]
+
+        runs = spread(run, np.arange(count + 1) * self._samples.size, CELLS_A_THREAD)
+        return np.concatenate([part for parts in runs for part in parts])

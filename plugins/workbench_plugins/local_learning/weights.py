@@ -1,0 +1,83 @@
+"""Learning the feature weights: find neighbours, widen the margins between them, and repeat."""
+
+import numpy as np
+from scipy.optimize import fmin_l_bfgs_b
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from workbench.pulses import Floats, Ints, offsets_of
+from workbench_plugins.exemplars.rows import Rows
+from workbench_plugins.local_learning.neighbours import Neighbours
+
+SETTLED = 0.01  # The authors' limit on the movement of √w, scaled to a maximum of 1.
+MOST_SAMPLES = 3000  # A pass costs the square of this. Prediction still uses every sample.
+NEWCOMERS = 100  # Features that may join the working set at a time.
+WORTH_JOINING = 0.02  # A feature joins if its pull exceeds the penalty by this fraction.
+MOST_ROUNDS = 30
+PRECISION = 1e10  # In machine epsilons of the loss: the neighbours will move again anyway.
+
+
+def learn_weights(rows: Rows, offsets: Ints, sigma: float, penalty: float, passes: int) -> tuple[Floats, int]:
+    """A weight for each feature, and the passes made. Rows are in 0..1, and class c starts at offsets[c]."""
+    rows, offsets = _thinned(rows, offsets)
+    sizes, width = np.diff(offsets), rows.shape[1]
+    anchors = np.flatnonzero(np.repeat((sizes > 1) & (len(sizes) > 1), sizes))
+    weights, fitted = np.full(width, max(width, 1) ** -0.5), np.zeros(width)
+    if not len(anchors):
+        return weights, 0
+    for done in range(1, passes + 1):
+        margins = Neighbours(rows, offsets, weights, sigma).margins(anchors)
+        with threadpool_limits(1, "blas"):  # Waking threads costs more than these small products do.
+            fitted = widest_margin(margins, penalty, fitted)
+        if not fitted.any():  # No feature pays its penalty, and without weights there are no neighbours.
+            return weights, done
+        moved = np.linalg.norm(np.sqrt(fitted / fitted.max()) - np.sqrt(weights / weights.max()))
+        weights = fitted
+        if moved < SETTLED:
+            break
+    return weights, done
+
+
+def widest_margin(margins: Rows, penalty: float, start: Floats) -> Floats:
+    """The w ≥ 0 that minimises Σᵢ log(1 + exp(−w·zᵢ)) + λ Σₖ wₖ.
+
+    Nearly all weights are zero, so it is solved on a working set, which the most promising of the other
+    features join until none would help.
+    """
+    weights = start.copy()
+    for attempt in range(MOST_ROUNDS):
+        active = np.flatnonzero(weights)
+        pull = expit(-margins[:, active] @ weights[active]).astype(np.float32) @ margins
+        eager = np.flatnonzero((pull > penalty * (1 + WORTH_JOINING)) & (weights == 0))
+        newcomers = eager[np.argsort(-pull[eager], kind="stable")[: max(NEWCOMERS, len(active))]]
+        if not len(newcomers) and (attempt or not len(active)):
+            break
+        working = np.concatenate([active, newcomers])
+        weights[working] = _minimise(margins[:, working].astype(np.float64), penalty, weights[working])
+    return weights
+
+
+def _minimise(margins: Floats, penalty: float, start: Floats) -> Floats:
+    # Columns of equal length make the problem rounder, and L-BFGS several times quicker.
+    lengths = np.linalg.norm(margins, axis=0)
+    lengths[lengths == 0] = 1
+    margins, costs = margins / lengths, penalty / lengths
+
+    def loss(scaled: Floats) -> tuple[float, Floats]:
+        shortfall = -(margins @ scaled)
+        return np.logaddexp(0, shortfall).sum() + costs @ scaled, costs - expit(shortfall) @ margins
+
+    best: Floats = fmin_l_bfgs_b(loss, start * lengths, bounds=[(0, None)] * len(start), factr=PRECISION)[0]
+    return best / lengths
+
+
+def _thinned(rows: Rows, offsets: Ints) -> tuple[Rows, Ints]:
+    """About MOST_SAMPLES rows, taken evenly from each class. A sample needs a fellow, so two always stay."""
+    sizes = np.diff(offsets)
+    if len(rows) <= MOST_SAMPLES:
+        return rows, offsets
+    kept = np.minimum(sizes, np.maximum(sizes * MOST_SAMPLES // len(rows), 2))
+    chosen = [
+        start + np.arange(few) * size // few for start, size, few in zip(offsets, sizes, kept, strict=False)
+    ]
+    return rows[np.concatenate(chosen)], offsets_of(kept)

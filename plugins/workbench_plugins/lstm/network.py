@@ -1,0 +1,74 @@
+"""The network: intervals → sines and cosines → LSTM → mean over time → a score for each class."""
+
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from workbench.plugin import State, Vectors
+from workbench.pulses import Floats, Ints, Trains, offsets_of
+from workbench_plugins.exemplars.rows import blocks
+
+# One number cannot show both 100 against 10,000 µs and 300 against 306, so the log of an interval is
+# given as its phase in waves of these lengths.
+WAVELENGTHS = np.geomspace(20, 0.05, 16)
+INPUTS = 2 * len(WAVELENGTHS)
+SHORTEST_US = 0.1  # Two pulses may share an arrival time, and zero has no log.
+PREFIX = "network."
+
+
+def windows(trains: Trains, owners: Ints, starts: Ints, size: int) -> tuple[Tensor, Tensor]:
+    """`size` encoded intervals from each start in its owner, and 1 for each that lies inside that train."""
+    pulses = (trains.offsets[owners] + starts)[:, None] + np.arange(size + 1)
+    last = trains.offsets[owners + 1, None] - 1
+    intervals_us = np.diff(trains.toa_us[np.minimum(pulses, last)]).clip(min=SHORTEST_US)
+    phases = torch.from_numpy(np.log(intervals_us)[..., None] * (2 * np.pi / WAVELENGTHS)).float()
+    return torch.cat([phases.sin(), phases.cos()], dim=2), torch.from_numpy(pulses[:, 1:] <= last).float()
+
+
+class Network(nn.Module):
+    def __init__(self, units: int, classes: int, window: int) -> None:
+        super().__init__()
+        self.window = window
+        self.lstm = nn.LSTM(INPUTS, units, batch_first=True)
+        self.head = nn.Linear(units, classes)
+
+    @classmethod
+    def from_state(cls, state: State, window: int) -> Self:
+        classes, units = state[PREFIX + "head.weight"].shape
+        network = cls(units, classes, window)
+        network.load_state_dict({name: torch.tensor(state[PREFIX + name]) for name in network.state_dict()})
+        return network
+
+    def as_state(self) -> State:
+        return {PREFIX + name: weights.numpy() for name, weights in self.state_dict().items()}
+
+    def forward(self, encoded: Tensor, inside: Tensor) -> Tensor:
+        """The class scores of each window."""
+        scores: Tensor = self.head(_total(self.lstm(encoded)[0], inside) / inside.sum(dim=1, keepdim=True))
+        return scores
+
+    @torch.no_grad()
+    def read(self, trains: Trains) -> tuple[Vectors, Floats]:
+        """A summary of each whole train (all zeros if it has no interval), and its class scores.
+
+        The summary is the mean of the network's input and of its output. The output alone would not show
+        a stranger: training teaches it to resemble some known class, whatever it reads.
+        """
+        intervals = (trains.lengths - 1).clip(min=0)
+        counts = -(-intervals // self.window)
+        owners = np.repeat(np.arange(len(trains)), counts)
+        starts = (np.arange(len(owners)) - offsets_of(counts)[owners]) * self.window
+        totals = np.zeros((len(trains), INPUTS + self.lstm.hidden_size))
+        for block in blocks(len(owners), 8 * self.window * totals.shape[1]):
+            encoded, inside = windows(trains, owners[block], starts[block], self.window)
+            both = torch.cat([_total(encoded, inside), _total(self.lstm(encoded)[0], inside)], dim=1)
+            np.add.at(totals, owners[block], both.numpy())
+        means = totals / intervals.clip(min=1)[:, None]
+        scores = self.head(torch.from_numpy(means[:, INPUTS:]).float())
+        return Vectors.from_matrix(means), scores.double().numpy()
+
+
+def _total(steps: Tensor, inside: Tensor) -> Tensor:
+    return (steps * inside[..., None]).sum(dim=1)

@@ -1,0 +1,45 @@
+"""The `svm` classifier."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from pydantic import Field
+
+from workbench.plugin import Classifier, Predictions, State, Vectors, hookimpl
+from workbench.pulses import Ints
+from workbench_plugins.exemplars.samples import Exemplars
+
+
+class Svm(Classifier):
+    """A support vector machine for each emitter, with a Gaussian kernel."""
+
+    name: ClassVar[str] = "svm"
+
+    c: float = Field(10.0, gt=0, description="The penalty for a sample on the wrong side of the margin.")
+    gamma: float | None = Field(
+        None, gt=0, description="The kernel is exp(−gamma × distance²). By default it suits the samples."
+    )
+
+    def fit(self, inputs: Vectors, labels: Ints) -> State:
+        from workbench_plugins.svm.fitting import fit_machines
+
+        exemplars = Exemplars.learn(inputs, labels)
+        return exemplars.as_state() | fit_machines(exemplars, self.c, self.gamma)
+
+    def predict(self, state: State, inputs: Vectors) -> Predictions:
+        from workbench_plugins.svm.machines import LEAST_SCORE, Machines
+
+        machines = Machines(state)
+        return Exemplars.from_state(state).answer(inputs, lambda rows, _: machines.score(rows), LEAST_SCORE)
+
+    def describe(self, state: State, names: Mapping[int, str]) -> str:
+        supporting = len(set(state["support"].tolist()))
+        return (
+            f"{Exemplars.from_state(state)}, with {len(state['lows']):,} features.\n"
+            f"{supporting:,} support vectors; gamma is {state['gamma']:.3g}."
+        )
+
+
+@hookimpl
+def workbench_classifiers() -> list[type[Classifier]]:
+    return [Svm]

@@ -1,6 +1,7 @@
 """The `interval-tree` classifier (doi:10.3390/rs14184468, section 3.2).
 
-The state holds the arrays of `Tree`, by the names of its fields, and the vectors that it grew from.
+Its state is plain arrays: the fields of `Tree` and of `Repertoire`, the `labels` that their classes stand
+for, and the vectors that it grew from.
 """
 
 from collections.abc import Mapping
@@ -11,17 +12,21 @@ from pydantic import Field
 
 from workbench.plugin import Classifier, Predictions, State, Vectors, hookimpl
 from workbench.pulses import Ints, offsets_of
-from workbench_plugins.interval_tree.tree import Tree, describe_tree
+from workbench_plugins.interval_tree.tree import Tree, as_values, describe_tree
+
+PAPER = {"dominance": 0.95, "alpha": 0.997, "radius": 0.03, "cross_check": False}  # Table 3.
+
+# No list of cluster centres is longer. A longer vector is a profile, such as a histogram, whose values are
+# noisy counts: a gap between them means nothing, and most of them say nothing of the emitter.
+LONGEST_LIST = 96
 
 
 class IntervalTree(Classifier):
-    """A decision tree whose level n cuts feature n into intervals."""
+    """A decision tree whose level n cuts a vector's value n into intervals."""
 
     name = "interval-tree"
     incremental = True
-    presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "paper": {"dominance": 0.95, "alpha": 0.997, "radius": 0.03}  # Table 3.
-    }
+    presets: ClassVar[dict[str, dict[str, Any]]] = {"paper": PAPER}
 
     dominance: float = Field(0.95, gt=0.5, lt=1)
     """The paper's S: the share of an interval that one emitter must hold to make it a leaf."""
@@ -31,14 +36,16 @@ class IntervalTree(Classifier):
     """Join mixed intervals up to a gap, or only where their residual classes agree, as the paper says."""
     radius: float = Field(0.03, ge=0.001, le=0.5)
     """A value further than this fraction from every interval is unknown."""
+    cross_check: bool = True
+    """Weigh the emitters along the path by the whole vector, and not only by the values that the path read."""
 
     def fit(self, inputs: Vectors, labels: Ints) -> State:
-        return self._grow(inputs.values.astype(np.float32), inputs.lengths, labels)
+        return self._grow(as_values(inputs.values), inputs.lengths, labels)
 
     def update(self, state: State, inputs: Vectors, labels: Ints) -> State:
         """Growing is quick and ignores the order of the vectors, so the tree is simply grown again."""
         return self._grow(
-            np.concatenate([state["vector_values"], inputs.values], dtype=np.float32),
+            np.concatenate([state["vector_values"], as_values(inputs.values)]),
             np.concatenate([state["vector_lengths"], inputs.lengths]),
             np.concatenate([state["labels"][state["vector_classes"]], labels]),
         )
@@ -46,7 +53,7 @@ class IntervalTree(Classifier):
     def predict(self, state: State, inputs: Vectors) -> Predictions:
         from workbench_plugins.interval_tree.answering import answer
 
-        return answer(state, inputs, self.radius)
+        return answer(state, inputs, self.radius, self.cross_check)
 
     def describe(self, state: State, names: Mapping[int, str]) -> str:
         return describe_tree(Tree.of(state), [names[label] for label in state["labels"].tolist()])
@@ -54,23 +61,26 @@ class IntervalTree(Classifier):
     def _grow(self, values: Any, lengths: Ints, labels: Ints) -> State:
         from workbench_plugins.interval_tree.cutting import Rules
         from workbench_plugins.interval_tree.growing import grow
+        from workbench_plugins.interval_tree.repertoire import ceilings_of, repertoire_of
 
+        vectors = Vectors(values, offsets_of(lengths))
         known, classes = np.unique(labels, return_inverse=True)
-        profiles = bool(len(lengths) and lengths.min() > LONGEST_LIST)
-        gap, width = (np.inf, np.inf) if profiles else (self.radius * GAP, self.radius * WIDTH)
-        rules = Rules(self.dominance, self.alpha, self.merging == "literal", gap, width)
-        tree = grow(Vectors(values, offsets_of(lengths)), classes, rules, profiles)
-        return tree._asdict() | {
-            "profiles": profiles,
+        profiles = bool(len(lengths) and lengths.min() == lengths.max() > LONGEST_LIST)
+        radius = np.inf if profiles else self.radius
+        tree = grow(vectors, classes, Rules(self.dominance, self.alpha, self.merging == "literal", radius))
+        shown = (
+            {"ceilings": ceilings_of(vectors, classes)}
+            if profiles
+            else repertoire_of(vectors, classes)._asdict()
+        )
+        return {
+            **tree._asdict(),
+            **shown,
             "labels": known,
             "vector_values": values,
             "vector_lengths": _narrow(lengths),
             "vector_classes": _narrow(classes),
         }
-
-
-LONGEST_LIST = 96
-GAP, WIDTH = 0.5, 0.33
 
 
 def _narrow(counts: Ints) -> Ints:

@@ -14,15 +14,18 @@ from workbench.pulses import Floats, Ints
 MIXED = -1
 """In place of the dominant class of an interval that has none."""
 
+GAP = 0.5  # In radii. No interval spans a wider step between neighbouring values.
+WIDTH = 0.33  # In radii. A large library has no gaps, so a crowded interval stops growing at this width.
+CROWD = 8  # Classes. Cutting an interval that holds no more than this would only leave crumbs that overfit.
+
 
 class Rules(NamedTuple):
+    """The settings of `IntervalTree`. An infinite radius leaves only the hypotheses to make cuts."""
+
     dominance: float
     alpha: float
     literal: bool
-    gap: float
-    """No interval spans a step of more than this fraction between neighbouring values,"""
-    width: float
-    """and mixed intervals are merged only up to this fraction."""
+    radius: float
 
 
 @kernel
@@ -37,19 +40,25 @@ def dominance_bounds(hits: int, total: int, alpha: float) -> tuple[float, float]
 def cut(nodes: Ints, values: Floats, classes: Ints, class_count: int, rules: Rules) -> tuple[Ints, Ints]:
     """For samples sorted by node and value: where each interval starts, and its dominant class."""
     starts, owners = np.empty(len(values), np.int64), np.empty(len(values), np.int64)
-    tally = np.zeros(class_count, np.int64)
-    count = first = previous = 0
+    tally, last_seen = np.zeros(class_count, np.int64), np.full(class_count, -1)
+    count = first = previous = crowd = 0
     while first < len(values):
         stop, owner = _close(nodes, values, classes, first, tally, rules)
-        merge = first > 0 and not _parted(nodes, values, first, rules) and owner == owners[count - 1]
+        adjacent = first > 0 and not _parted(nodes, values, first, rules)
+        if adjacent and owner == MIXED and _all_of(classes[first:stop], owners[count - 1]):
+            owner = owners[count - 1]  # The end of a leaf, too short to pass H1 by itself.
+        merge = adjacent and owner == owners[count - 1]
         if merge and owner == MIXED and rules.literal:
             before = _residual(classes[previous:first], class_count, rules.alpha)
             merge = (before == _residual(classes[first:stop], class_count, rules.alpha)).all()
-        elif merge and owner == MIXED:
-            merge = not _apart(values[starts[count - 1]], values[stop - 1], rules.width)
+        elif merge and owner == MIXED and crowd > CROWD:
+            merge = not _apart(values[starts[count - 1]], values[stop - 1], WIDTH * rules.radius)
         if not merge:
-            starts[count], owners[count] = first, owner
+            starts[count], owners[count], crowd = first, owner, 0
             count += 1
+        for row in range(first, stop):
+            crowd += last_seen[classes[row]] != count
+            last_seen[classes[row]] = count
         previous, first = first, stop
     return starts[:count], owners[:count]
 
@@ -69,7 +78,7 @@ def _close(
         if not last and values[stop] == values[stop - 1]:
             continue
         least, most = dominance_bounds(tally[leader], stop - first, rules.alpha)
-        if least > rules.dominance or (last and tally[leader] == stop - first):  # H1, or nothing to split.
+        if least > rules.dominance:  # H1.
             owner = leader
         if last or owner != MIXED or most < rules.dominance:  # H2: not even the leader can dominate.
             break
@@ -84,7 +93,15 @@ def _parted(nodes: Ints, values: Floats, row: int, rules: Rules) -> bool:
     before, after = values[row - 1], values[row]
     if nodes[row - 1] != nodes[row] or (before != after and math.isinf(after - before)):
         return True
-    return not rules.literal and _apart(before, after, rules.gap)
+    return not rules.literal and _apart(before, after, GAP * rules.radius)
+
+
+@kernel
+def _all_of(classes: Ints, owner: int) -> bool:
+    others = 0
+    for member in classes:
+        others += member != owner
+    return others == 0
 
 
 @kernel

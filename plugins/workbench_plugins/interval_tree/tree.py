@@ -1,12 +1,13 @@
 """A grown tree as plain arrays, and as text."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workbench.plugin import State
+from workbench.pulses import Floats, Ints
 
 Values = NDArray[np.float32]
 Indices = NDArray[np.int32]
@@ -42,6 +43,21 @@ class Tree(NamedTuple):
     @classmethod
     def of(cls, state: State) -> Self:
         return cls(*(state[field] for field in cls._fields))
+
+
+def as_values(features: Floats) -> Values:
+    """Features as the tree holds them. Float32 halves the state, and resolves 0.01 µs at 100 ms."""
+    largest = np.finfo(np.float32).max
+    values: Values = np.clip(features, -largest, largest).astype(np.float32) + np.float32(0)  # −0 becomes 0.
+    values[np.isnan(values)] = UNMEASURED
+    return values
+
+
+def ordinal(values: NDArray[Any]) -> Ints:
+    """For float32 values, whole numbers of 32 bits in the same order, which can be packed into one key."""
+    bits = values.view(np.int32)
+    ordinals: Ints = (bits ^ (bits >> 31 & 0x7FFFFFFF)).astype(np.int64) + 2**31
+    return ordinals
 
 
 def describe_tree(tree: Tree, names: Sequence[str]) -> str:

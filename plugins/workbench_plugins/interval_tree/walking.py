@@ -4,7 +4,7 @@ import math
 
 from workbench.compiled import kernel
 from workbench.pulses import Floats, Ints
-from workbench_plugins.interval_tree.tree import END, UNMEASURED, Tree
+from workbench_plugins.interval_tree.tree import END, UNMEASURED, Tree, Values
 
 PARENT_VOTES = (
     1.0  # A node's shares lean on its parent's as if by this many vectors, which tames tiny leaves.
@@ -12,38 +12,37 @@ PARENT_VOTES = (
 
 
 @kernel
-def walk(tree: Tree, vector: Floats, radius: float, shares: Floats, pending: Ints) -> int:
-    """Add each class's share of where the vector ends up to `shares`.
+def walk(tree: Tree, vector: Values, radius: float, shares: Floats, pending: Ints) -> int:
+    """Put each class's share of where the vector ends up in `shares`. `pending` is room to work in.
 
     Gives -1 if it reached a leaf, and otherwise the place of the value that fitted no interval.
     A value that was not measured, here or in training, fits anything, so there may be several paths.
     """
-    pending[0], waiting, stray, arrived = 0, 1, 0, False
+    pending[0], waiting, paths, stray, arrived = 0, 1, 0, 0, False
     while waiting:
         waiting -= 1
-        node = pending[waiting]
+        node, before = pending[waiting], waiting
         first, stop = tree.first_child[node], tree.first_child[node] + tree.children[node]
         if first == stop:
             arrived = True
-            _credit(tree, node, shares)
-            continue
-        place, before = tree.feature[first], waiting
-        value = vector[place] if place < len(vector) else END
-        nearest, distance = _nearest(tree, first, stop, value)
-        if distance == 0 or distance < radius * abs(value):
-            pending[waiting] = nearest
-            waiting += 1
-        for child in range(first if math.isnan(value) else stop - 1, stop):
-            if (
-                value != END
-                and tree.low[child] != END
-                and (math.isnan(value) or tree.low[child] == UNMEASURED)
-            ):
-                pending[waiting] = child
+        else:
+            stray = tree.feature[first]
+            value = vector[stray] if stray < len(vector) else END
+            nearest, distance = _nearest(tree, first, stop, value)
+            fits = distance == 0 or distance < radius * abs(value) or math.isinf(radius)
+            if fits and tree.low[nearest] != UNMEASURED and value != UNMEASURED:
+                pending[waiting] = nearest
                 waiting += 1
+            for child in range(first if value == UNMEASURED else stop - 1, stop):
+                if max(value, tree.low[child]) == UNMEASURED and min(value, tree.low[child]) != END:
+                    pending[waiting] = child
+                    waiting += 1
+            node = node if node else nearest  # The root's shares would say nothing about this vector.
         if waiting == before:
-            stray = place
-            _credit(tree, node if node else nearest, shares)
+            paths += 1
+            _credit(tree, node, shares)
+    for owner in range(len(shares)):
+        shares[owner] /= paths
     return -1 if arrived else stray
 
 
@@ -66,6 +65,7 @@ def _nearest(tree: Tree, first: int, stop: int, value: float) -> tuple[int, floa
 
 @kernel
 def _credit(tree: Tree, node: int, shares: Floats) -> None:
+    """Add the shares at a node, each blended with those on the way to it."""
     weight = 1.0
     while node > 0:
         first, stop, votes = tree.tally_offsets[node], tree.tally_offsets[node + 1], PARENT_VOTES

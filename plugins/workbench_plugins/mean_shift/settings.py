@@ -36,7 +36,7 @@ class ClusteringExtractor(Extractor):
     kernel: Literal["flat", "gaussian"] = "flat"
     min_share: float = Field(0.02, ge=0, le=1)
     """The paper's λ: the share of the intervals that a cluster must hold."""
-    clutter_sigmas: float = Field(2.5, ge=0)
+    clutter_sigmas: float = Field(2.0, ge=0)
     """How far a cluster must stand above what random pulses would put there. 0 turns the test off."""
     rf: bool = False
     """Add the carrier frequency in MHz."""

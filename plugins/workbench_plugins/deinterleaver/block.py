@@ -1,0 +1,57 @@
+"""Finding the radars in one block of pulses: cells first, then joins, then splits by timing."""
+
+import numpy as np
+
+from workbench.pulses import Floats, Ints, Train
+from workbench_plugins.deinterleaver.axes import coordinates, rounding_step
+from workbench_plugins.deinterleaver.cells import FEWEST_PULSES, Cells, find_cells
+from workbench_plugins.deinterleaver.collisions import rhythm, usual_gap_us
+from workbench_plugins.deinterleaver.joining import join_cells
+from workbench_plugins.deinterleaver.timing import split_by_timing
+
+TIGHT = np.array([0.005, 0.15, 12.0])  # Log RF, log PW, degrees: the errors of a poor receiver.
+SOME_RHYTHM = 4.0  # Log likelihood ratio that, with one tight measurement, marks an agile radar.
+RECENT = 4096  # Pulses from which the clock's step is read. A float32 time grows coarser as it runs.
+
+
+def find_radars(block: Train) -> list[Ints]:
+    """The rows of each radar, ascending. Clutter is in none."""
+    if len(block) < FEWEST_PULSES:
+        return []
+    points, toa_us = coordinates(block), _unrounded_times(block.toa_us)
+    radars = []
+    for rows, alike in _groups(points, block.toa_us):
+        rows = rows[toa_us[rows].argsort(kind="stable")]
+        radars += [np.sort(rows[part]) for part in split_by_timing(toa_us[rows], alike)]
+    return radars
+
+
+def _groups(points: Floats, toa_us: Floats) -> list[tuple[Ints, bool]]:
+    """The rows that RF, PW and bearing put together, and whether they are too alike to be clutter."""
+    cells = find_cells(points)
+    owners = cells.owners(points)
+    sizes = np.bincount(owners + 1, minlength=len(cells.sizes) + 1)
+    _, *members = np.split(owners.argsort(kind="stable"), sizes.cumsum()[:-1])
+    kept = np.flatnonzero(sizes[1:] >= FEWEST_PULSES)
+    cells, members = Cells(*(field[kept] for field in cells)), [members[cell] for cell in kept]
+    if len(bare := np.flatnonzero(np.isnan(points).all(axis=0))) >= FEWEST_PULSES:
+        nowhere = np.full((1, 3), np.nan)
+        cells = Cells(*map(np.concatenate, zip(cells, (nowhere, nowhere, [len(bare)]), strict=True)))
+        members.append(bare)
+
+    groups = []
+    for joined in join_cells(cells, [toa_us[rows] for rows in members]):
+        rows = np.sort(np.concatenate([members[cell] for cell in joined]))
+        groups.append((rows, _is_alike(cells.spreads[joined[0]], toa_us[rows])))
+    return groups
+
+
+def _is_alike(spread: Floats, toa_us: Floats) -> bool:
+    tight, measured = np.count_nonzero(spread < TIGHT), np.count_nonzero(np.isfinite(spread))
+    return bool(tight and (tight >= min(2, measured) or rhythm(toa_us, toa_us) > SOME_RHYTHM))
+
+
+def _unrounded_times(toa_us: Floats) -> Floats:
+    """Times spread over the step of the receiver's clock, whose ticks would otherwise look like a period."""
+    step_us = rounding_step(np.diff(toa_us[-RECENT:]), coarsest=max(usual_gap_us(toa_us) / 16, 4.0))
+    return toa_us + step_us * np.random.default_rng(0).random(len(toa_us))

@@ -1,0 +1,127 @@
+"""Cells: pulses that share one carrier, one width and one bearing. A radar has one cell or many."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.compiled import kernel
+from workbench.pulses import Floats, Ints
+from workbench_plugins.deinterleaver.axes import BEARING, FULL_TURN_DEG, RESOLUTION, turn_deg, unwrapped
+from workbench_plugins.deinterleaver.valleys import cuts
+
+FEWEST_PULSES = 5
+GATE = 4.5  # Standard deviations: a radar loses a few pulses in a million.
+ROUNDS = 3  # A weak cell shows only when the strong ones beside it have been taken out.
+FIT_SAMPLE = 1024  # Pulses enough to place a cell.
+AXIS_SPAN = np.array([2.0, 5.0, FULL_TURN_DEG])  # About what all radars cover: the density of "anywhere".
+THIRD_WIDTH = 0.86  # Of the densest third of a normal distribution, in standard deviations,
+MEDIAN_DEVIATION = 0.6745  # and its median distance from the centre.
+
+
+class Cells(NamedTuple):
+    """Each array has a row for each cell. NaN marks an axis that a cell's pulses lack."""
+
+    centres: Floats
+    spreads: Floats
+    """Standard deviations: the measurement errors as the data show them, or a radar's own agility."""
+    sizes: Floats
+
+    def owners(self, points: Floats) -> Ints:
+        """The likeliest cell of each pulse, or -1 if it lies outside them all."""
+        heights = np.log(AXIS_SPAN / self.spreads)
+        return _likeliest(
+            np.ascontiguousarray(points), self.centres, 1 / self.spreads, heights, np.log(self.sizes)
+        )
+
+
+def find_cells(points: Floats) -> Cells:
+    """The cells among these pulses. Those with every measurement go first, and claim the incomplete ones."""
+    cells = Cells(np.empty((0, 3)), np.empty((0, 3)), np.empty(0))
+    known = np.isfinite(points)
+    patterns = known[0] + 2 * known[1] + 4 * known[2]
+    for pattern in sorted(np.flatnonzero(np.bincount(patterns)), key=lambda bits: -int(bits).bit_count()):
+        axes = [axis for axis in range(3) if pattern >> axis & 1]
+        free = points[:, patterns == pattern]
+        free = free[:, cells.owners(free) < 0]
+        for _ in range(ROUNDS if axes else 0):
+            found, free = _carve(free, axes)
+            cells = Cells(*map(np.concatenate, zip(cells, *found, strict=True)))
+    return cells
+
+
+def _carve(points: Floats, axes: list[int]) -> tuple[list[Cells], Floats]:
+    """A cell for each peak, and the pulses that none of them holds."""
+    found, outside = [], []
+    for leaf in _leaves(points, axes):
+        if leaf.shape[1] >= FEWEST_PULSES:
+            centre, spread = _core(leaf[:, :: leaf.shape[1] // FIT_SAMPLE + 1])
+            inside = _within_gate(leaf, centre, spread)
+            if (size := np.count_nonzero(inside)) >= FEWEST_PULSES:
+                found.append(Cells(centre[None], spread[None], np.array([float(size)])))
+                leaf = leaf[:, ~inside]
+        outside.append(leaf)
+    return found, np.concatenate(outside, axis=1)
+
+
+def _leaves(points: Floats, axes: list[int]) -> Iterator[Floats]:
+    """The pulses, cut along the cleanest valleys again and again until each part has one peak."""
+    parts = [points]
+    while parts:
+        part = parts.pop()
+        if BEARING in axes and part.size and np.ptp(part[BEARING]) > FULL_TURN_DEG / 2:
+            part[BEARING] = unwrapped(part[BEARING])
+        (_, places), axis = max((cuts(np.sort(part[axis])), axis) for axis in axes)
+        if places:
+            sides = np.searchsorted(places, part[axis]).astype(np.uint16)
+            ordered = part.take(sides.argsort(kind="stable"), axis=1)
+            parts += np.split(ordered, np.bincount(sides).cumsum()[:-1], axis=1)
+        else:
+            yield part
+
+
+def _core(points: Floats) -> tuple[Floats, Floats]:
+    """The centre and spread of the one peak among these pulses, most of which may be clutter."""
+    count = points.shape[1]
+    ascending, run = np.sort(points), max(count // 3, min(count - 1, 8))
+    widths = ascending[:, run:] - ascending[:, :-run]
+    centre = ascending[range(3), widths.argmin(axis=1) + run // 2]
+    spread = widths.min(axis=1) / THIRD_WIDTH
+    for _ in range(3):
+        inside = points[:, _within_gate(points, centre, spread)]
+        if inside.shape[1] < FEWEST_PULSES:
+            break
+        middle, caution = inside.shape[1] // 2, 1 + 4 / inside.shape[1]  # Few pulses understate a spread.
+        centre = np.sort(inside)[:, middle]
+        deviation = np.sort(np.abs(inside - centre[:, None]))[:, middle]
+        spread = np.maximum(caution * deviation / MEDIAN_DEVIATION, RESOLUTION)
+    return centre, spread
+
+
+def _within_gate(points: Floats, centre: Floats, spread: Floats) -> np.ndarray:
+    offsets = points - centre[:, None]
+    offsets[BEARING] = turn_deg(offsets[BEARING])
+    return ~(np.abs(offsets) > GATE * spread[:, None]).any(axis=0)
+
+
+@kernel
+def _likeliest(points: Floats, centres: Floats, sharpness: Floats, heights: Floats, weights: Floats) -> Ints:
+    owners = np.empty(points.shape[1], np.int64)
+    for pulse in range(len(owners)):
+        best, owners[pulse] = -math.inf, -1
+        for cell in range(len(centres)):
+            score, compared = weights[cell], False
+            for axis in range(3):
+                offset = abs(points[axis, pulse] - centres[cell, axis])
+                if axis == BEARING:
+                    offset = abs(offset - FULL_TURN_DEG * np.rint(offset / FULL_TURN_DEG))
+                deviations = offset * sharpness[cell, axis]
+                if deviations > GATE:
+                    compared = False
+                    break
+                if deviations <= GATE:  # Not so for NaN.
+                    score, compared = score + heights[cell, axis] - deviations**2 / 2, True
+            if compared and score > best:
+                best, owners[pulse] = score, cell
+    return owners

@@ -1,0 +1,79 @@
+"""One transmitter rests between its pulses, whereas the pulses of two fall as close together as chance allows.
+
+That one fact, which holds for every kind of PRI, decides what belongs together.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.pulses import Floats
+
+SAMPLE = 2048  # Pulses enough to settle any of these tests.
+RESTS = 0.85 / 2.0 ** np.arange(6)  # The rests to try, as fractions of the shortest usual interval.
+SHORT_SHARE = 0.05  # Of intervals: those below are put down to clutter.
+LONGEST_GAP = 256  # In shortest intervals. A longer silence says nothing: a beam or a receiver looked away.
+STRAY_SHARE = 0.08  # Of the collisions that chance would give, which clutter leaves even within one radar.
+
+
+class Collisions(NamedTuple):
+    """For each of RESTS: how many pulses of one set lie that close to the other set."""
+
+    seen: Floats
+    expected: Floats
+    """If the two sets were independent."""
+
+    def evidence(self, share: float = STRAY_SHARE) -> Floats:
+        """For each rest, the log likelihood ratio of only that share of collisions against independence."""
+        ratio: Floats = self.seen * np.log(share) + (1 - share) * self.expected
+        return ratio
+
+
+def collisions(many_us: Floats, few_us: Floats, shortest_us: float) -> Collisions:
+    """By chance, a pulse lies anywhere in the gap of the other set that holds it."""
+    nearest_us, gap_us = neighbours(many_us, few_us)
+    telling = gap_us < LONGEST_GAP * shortest_us
+    rests_us = RESTS[:, None] * shortest_us
+    seen = (nearest_us[telling] < rests_us).sum(axis=1)
+    return Collisions(seen, np.minimum(1, 2 * rests_us / gap_us[telling]).sum(axis=1))
+
+
+def neighbours(many_us: Floats, few_us: Floats) -> tuple[Floats, Floats]:
+    """For a sample of the few: the distance to the nearest of the many, and the gap between those around."""
+    inside_us = few_us[slice(*np.searchsorted(few_us, many_us[[0, -1]], "right"))]
+    sample_us = thinned(inside_us, SAMPLE)
+    after = np.searchsorted(many_us, sample_us)
+    early_us, late_us = sample_us - many_us[after - 1], many_us[after] - sample_us
+    return np.minimum(early_us, late_us), early_us + late_us
+
+
+def shortest_interval_us(toa_us: Floats) -> float:
+    intervals_us = thinned(np.diff(toa_us), SAMPLE)
+    rank = int(SHORT_SHARE * len(intervals_us))
+    return float(np.partition(intervals_us, rank)[rank])
+
+
+def usual_gap_us(toa_us: Floats) -> float:
+    """The mean interval where pulses are heard, which silences do not lengthen."""
+    run = min(8, len(toa_us) - 1)
+    spans_us = thinned(toa_us[run:] - toa_us[:-run], SAMPLE)
+    return float(np.partition(spans_us, len(spans_us) // 2)[len(spans_us) // 2]) / run
+
+
+def rhythm(toa_us: Floats, starts_us: Floats) -> float:
+    """The log likelihood ratio that these starts are followed by a rest, as in a radar and not in clutter."""
+    rests_us = usual_gap_us(toa_us) * 0.2 * 1.5 ** np.arange(8)
+    starts_us = thinned(starts_us, 4 * SAMPLE)
+    ends_us = starts_us + np.concatenate([[0], rests_us, 3 * rests_us])[:, None]
+    reached = np.searchsorted(toa_us, ends_us, "right").sum(axis=1)
+    near, total = np.split(reached[1:] - reached[0] + 1e-9, 2)
+    share = np.minimum(near / total, 1 / 3)  # Of the followers within three rests: in clutter, a third.
+    return float((near * np.log(3 * share) + (total - near) * np.log(1.5 * (1 - share))).max())
+
+
+def thinned(values: Floats, most: int) -> Floats:
+    """At most that many values, in order. The step is uneven, so that it favours no position of a stagger."""
+    if len(values) <= most:
+        return values
+    places = np.arange(most)
+    return values[((places + places**2 * 0.6180339887 % 1) * (len(values) / most)).astype(np.int64)]

@@ -1,0 +1,139 @@
+"""Joining the cells of one radar: its hopping channels, its several widths, its passes as it moves.
+
+Likeness in RF, PW and bearing gives the odds beforehand, and timing gives the evidence. All are natural logs.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from workbench.pulses import Floats, Ints
+from workbench_plugins.deinterleaver.axes import BEARING, PW, RF, turn_deg
+from workbench_plugins.deinterleaver.cells import Cells
+from workbench_plugins.deinterleaver.collisions import collisions, neighbours, shortest_interval_us
+
+WIDEST_HOP = 0.2  # Log RF: about the width of a radar band.
+FASTEST_TURN_DEG_PER_US, WIDEST_TURN_DEG = 5e-6, 45.0  # An aircraft that passes a few kilometres off.
+NEAR_BEARING_DEG = 12.0  # A coarse receiver may put one radar in two sectors.
+
+ALL_ALIKE, HOPPED, OTHER_WIDTH, OTHER_BAND, BOTH_DIFFER = 4.0, 2.0, -2.0, -6.0, -7.0
+UNMEASURED, NEAR_BEARING, OTHER_BEARING = -2.5, -6.0, -20.0
+SAME_INTERVAL = 2.0  # Added where the shortest intervals agree.
+KINDRED = -5.0  # From these odds up, weaker signs of one radar are heard too,
+WEAK_SIGN = -5.0  # at this price.
+SHARED_CELL_SHARES = (0.45, 0.7)  # Collisions that remain when two or three units hop on the same channels.
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Cells taken for one radar, the largest first."""
+
+    cells: list[int]
+    toa_us: Floats
+    first_shortest_us: float
+    """The shortest interval within the first cell."""
+
+    @cached_property
+    def shortest_us(self) -> float:
+        return shortest_interval_us(self.toa_us)
+
+    def joined(self, other: "Group") -> "Group":
+        toa_us = np.sort(np.concatenate([self.toa_us, other.toa_us]), kind="stable")
+        return Group(self.cells + other.cells, toa_us, self.first_shortest_us)
+
+
+def join_cells(cells: Cells, toas_us: list[Floats]) -> list[list[int]]:
+    """The cells of each radar, given each cell's arrival times."""
+    odds = _odds(cells, np.array([toa_us[[0, -1]] for toa_us in toas_us]).reshape(-1, 2))
+    groups = [Group([cell], toa_us, shortest_interval_us(toa_us)) for cell, toa_us in enumerate(toas_us)]
+    count = 0
+    while count != len(groups):  # What two cells cannot show, two groups may.
+        count, groups = len(groups), _gather(groups, odds, cells)
+    return [group.cells for group in groups]
+
+
+def _gather(groups: list[Group], odds: Floats, cells: Cells) -> list[Group]:
+    """Each group, from the largest down, joins the larger one that suits it best."""
+    gathered: list[Group] = []
+    homes: Ints = np.full(len(odds), len(odds))
+    for group in sorted(groups, key=lambda group: -len(group.toa_us)):
+        priors = np.full(len(odds) + 1, -np.inf)
+        np.maximum.at(priors, homes, odds[group.cells].max(axis=0))
+        rivals = np.flatnonzero(priors[: len(gathered)] > -np.inf)
+        scores = [(_belief(gathered[home], group, priors[home], cells), home) for home in rivals]
+        score, home = max(scores, default=(0, 0))
+        if score > 0:
+            gathered[home] = gathered[home].joined(group)
+        else:
+            home = len(gathered)
+            gathered.append(group)
+        homes[group.cells] = home
+    return gathered
+
+
+def _belief(large: Group, small: Group, prior: float, cells: Cells) -> float:
+    """The log odds that two groups are one radar."""
+    found = collisions(large.toa_us, small.toa_us, min(large.shortest_us, small.shortest_us))
+    evidence = found.evidence()
+    best, ratio = evidence[0], large.first_shortest_us / max(small.first_shortest_us, 1e-9)
+    if abs(ratio - 1) < 0.01:
+        best += SAME_INTERVAL
+    if prior >= KINDRED:
+        best = max(best, *(found.evidence(share).max() + WEAK_SIGN for share in SHARED_CELL_SHARES))
+        best = max(best, evidence.max() + WEAK_SIGN)
+        if not (0.8 < ratio < 1.25 or _is_patchy(small)):
+            best = evidence[0]  # Two whole trains whose PRIs happen to be in step also never collide.
+    if prior + best <= 0 and prior > OTHER_BEARING / 2 and _is_echo(large, small, cells):
+        return 1.0
+    return float(prior + best)
+
+
+def _is_patchy(group: Group) -> bool:
+    """Whether most intervals are long ones, as in one channel of a radar that hops at random."""
+    return bool(np.mean(np.diff(group.toa_us) > 1.5 * group.shortest_us) > 0.5)
+
+
+def _is_echo(large: Group, small: Group, cells: Cells) -> bool:
+    """Whether the small group's pulses come with the large one's: reported twice, or sent as a pair."""
+    first, second = large.cells[0], small.cells[0]
+    next_channel = abs(cells.centres[first, RF] - cells.centres[second, RF]) < WIDEST_HOP / 20
+    if not (next_channel or len(large.toa_us) < 1.5 * len(small.toa_us)):
+        return False
+    reach_us = 2 * np.exp(np.nan_to_num(cells.centres[[first, second], PW])).sum()
+    nearest_us, _ = neighbours(large.toa_us, small.toa_us)
+    rare = reach_us < large.shortest_us / 5 and len(nearest_us) >= 8
+    return bool(rare and np.mean(nearest_us < reach_us) > 0.6)
+
+
+def _odds(cells: Cells, spans_us: Floats) -> Floats:
+    """For each pair of cells, the log odds that they are one radar, before timing is looked at."""
+    apart = cells.centres[:, None] - cells.centres
+    apart[..., BEARING] = turn_deg(apart[..., BEARING])
+    apart, unmeasured = np.abs(apart), np.isnan(apart)
+    narrow = np.minimum(cells.spreads[:, None], cells.spreads)
+    wide = np.maximum(cells.spreads[:, None], cells.spreads)
+    doubt = cells.spreads / np.sqrt(cells.sizes)[:, None]
+    alike = unmeasured | (apart < narrow + 3 * (doubt[:, None] + doubt)) & (wide < 4 * narrow)
+
+    same_rf, same_pw, in_band = alike[..., RF], alike[..., PW], apart[..., RF] < WIDEST_HOP
+    signal = np.select(
+        [same_rf & same_pw, same_pw & in_band, same_rf, same_pw, in_band],
+        [ALL_ALIKE, HOPPED, OTHER_WIDTH, OTHER_BAND, BOTH_DIFFER],
+        -np.inf,
+    )
+    near = apart[..., BEARING] < np.maximum(3 * (narrow + wide)[..., BEARING], NEAR_BEARING_DEG)
+    moved = (signal == ALL_ALIKE) & _could_have_moved(apart[..., BEARING], spans_us)
+    place = np.select(
+        [alike[..., BEARING] | moved, near, signal == ALL_ALIKE], [0, NEAR_BEARING, OTHER_BEARING], -np.inf
+    )
+    odds: Floats = signal + place + UNMEASURED * unmeasured.sum(axis=2)
+    return odds
+
+
+def _could_have_moved(apart_deg: Floats, spans_us: Floats) -> np.ndarray:
+    """Whether one cell ends before the other begins, and a moving radar could have turned that far."""
+    (first_us, last_us), middle_us = spans_us.T, spans_us.mean(axis=1)
+    in_turn = (last_us[:, None] < first_us) | (last_us < first_us[:, None])
+    turn = np.minimum(FASTEST_TURN_DEG_PER_US * np.abs(middle_us[:, None] - middle_us), WIDEST_TURN_DEG)
+    return np.asarray(in_turn & (apart_deg < turn))

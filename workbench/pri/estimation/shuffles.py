@@ -1,0 +1,129 @@
+"""A stagger in random order: a few exact levels, any of which may follow any other."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.pri.estimation.alignment import Reception
+from workbench.pri.estimation.excerpt import Excerpt
+from workbench.pri.estimation.fitting import FINEST_TIMING, NOISE_COST, ROUNDING, Fit
+from workbench.pri.estimation.renewal import REACH, clutter_rate, link_density, renewal_evidence, renewal_path
+from workbench.pri.estimation.shapes import free
+from workbench.pri.estimation.timing import Links, fit_timing
+from workbench.pulses import Floats
+
+MOST_LEVELS = 16
+WIDTHS = (0.004, 0.016, 0.064)  # Of the spacing: the windows in which a level's intervals may pile up.
+LEAST_PILE = 4
+FEWEST_BINS, MOST_BINS = 2**11, 2**15
+MOST_REFUSALS = 3  # Piles in a row that add nothing, after which the smaller ones are not tried.
+LEAST_LEVEL_SHARE = 0.3  # Of an equal share of the links. A sum of two levels has less.
+
+
+class Shuffle(NamedTuple):
+    levels_us: Floats
+    blur_us: float
+    heard: float = 0.7
+
+
+def fit_shuffle(excerpt: Excerpt, rival: Fit | None) -> Fit | None:
+    """The best stagger in random order, if the intervals pile up at two values or more."""
+    piles_us, blur_us = _piles(excerpt)
+    if len(piles_us) < 2:
+        return None
+    shuffle, evidence, refusals = Shuffle(piles_us[:1], blur_us), -math.inf, 0
+    for pile_us in piles_us[1:]:
+        larger = shuffle._replace(levels_us=np.append(shuffle.levels_us, pile_us))
+        if (gained := _evidence(excerpt, larger)) > evidence:
+            shuffle, evidence, refusals = larger, gained, 0
+        elif (refusals := refusals + 1) == MOST_REFUSALS:
+            break
+    if evidence < 0 or (rival and 2 * evidence < rival.evidence):
+        return None
+    fit = None
+    for _ in range(2):
+        if not (fit := _refit(excerpt, shuffle)):
+            break
+        noise_us = math.hypot(math.sqrt(2) * fit.reception.error_us, fit.reception.jitter * fit.mean_us)
+        shuffle = Shuffle(fit.shape.cycle_us, noise_us, fit.reception.heard)
+    return fit
+
+
+def _piles(excerpt: Excerpt) -> tuple[Floats, float]:
+    """The values that many intervals share, fullest first, and their standard deviation."""
+    gaps_us = np.sort(np.diff(excerpt.toa_us))[: len(excerpt) - excerpt.bursts]
+    best, most = (gaps_us[:0], 0.0), 0.0
+    for width in WIDTHS:
+        width_us = max(width * excerpt.spacing_us, 2.01 * excerpt.step_us)
+        heights = np.searchsorted(gaps_us, gaps_us + width_us) - np.arange(len(gaps_us))
+        chance = len(gaps_us) * width_us / excerpt.spacing_us / 3
+        surprises = np.where(heights > chance, heights * np.log(heights / chance) - heights, 0)
+        centres_us, total = [], 0.0
+        while len(centres_us) < 2 * MOST_LEVELS:
+            first = surprises.argmax()
+            if heights[first] < LEAST_PILE or surprises[first] < 2:
+                break
+            centres_us.append(gaps_us[first : first + heights[first]].mean())
+            total += surprises[first] - 2
+            surprises[np.abs(gaps_us - gaps_us[first]) < 1.5 * width_us] = 0
+        if total > most:
+            best, most = (np.array(centres_us), width_us / 2.5), total
+    return best
+
+
+def _density(shuffle: Shuffle) -> Floats:
+    mean_us = shuffle.levels_us.mean()
+    bins = int(
+        np.clip(2 ** math.ceil(math.log2(2 * REACH * mean_us / shuffle.blur_us)), FEWEST_BINS, MOST_BINS)
+    )
+    below, part = np.divmod(np.minimum(shuffle.levels_us / mean_us / REACH * bins, bins - 2), 1)
+    chances = np.bincount(np.append(below, below + 1).astype(np.int64), np.append(1 - part, part), bins)
+    return link_density(chances / len(below), shuffle.heard, max(shuffle.blur_us / mean_us, REACH / bins))
+
+
+def _evidence(excerpt: Excerpt, shuffle: Shuffle) -> float:
+    mean_us, size = float(shuffle.levels_us.mean()), len(shuffle.levels_us)
+    clutter_per_us = clutter_rate(excerpt, mean_us, shuffle.heard)
+    level_cost = math.log(mean_us / shuffle.blur_us * math.sqrt(len(excerpt) / size))
+    return (
+        renewal_evidence(excerpt, _density(shuffle), mean_us, clutter_per_us) - size * level_cost - NOISE_COST
+    )
+
+
+def _refit(excerpt: Excerpt, shuffle: Shuffle) -> Fit | None:
+    """Levels and noise from the links that are one interval long."""
+    levels_us, mean_us = np.sort(shuffle.levels_us), float(shuffle.levels_us.mean())
+    path = renewal_path(excerpt, _density(shuffle), mean_us, clutter_rate(excerpt, mean_us, shuffle.heard))
+    taken_us, linked = np.diff(excerpt.toa_us[path.pulses]), path.steps[1:] > 0
+    nearest = np.abs(taken_us[:, None] - levels_us).argmin(axis=1)
+    single = linked & (np.abs(taken_us - levels_us[nearest]) < 3.5 * shuffle.blur_us)
+    common = np.bincount(nearest[single], minlength=len(levels_us)) > LEAST_LEVEL_SHARE * single.sum() / len(
+        levels_us
+    )
+    single &= common[nearest]
+    if not 2 <= common.sum() <= min(MOST_LEVELS, single.sum() / 3):
+        return None
+    expected_us = levels_us[nearest[single]]
+    links = Links(
+        taken_us[single] - expected_us, np.append(False, single[:-1])[single], (expected_us / mean_us) ** 2
+    )
+    design = (nearest[single, None] == np.flatnonzero(common)).astype(np.float64)
+    floor_us = max(FINEST_TIMING * mean_us, ROUNDING * excerpt.step_us)
+    timing = fit_timing(links, design, np.full(common.sum(), mean_us), shuffle.blur_us, floor_us)
+
+    levels_us = levels_us[common] + timing.corrections
+    mean_us = float(levels_us.mean())
+    heard = min(float(linked.sum() * mean_us / taken_us[linked].sum()), 0.99)
+    blur_us = math.hypot(math.sqrt(2) * timing.error_us, timing.jitter_us)
+    return Fit(
+        shape=replace(free(levels_us), kind="shuffled"),
+        path=path,
+        reception=Reception(
+            timing.error_us, timing.jitter_us / mean_us, heard, clutter_rate(excerpt, mean_us, heard)
+        ),
+        evidence=_evidence(excerpt, Shuffle(levels_us, blur_us, heard)),
+        doubt_us=timing.doubts.min(),
+        rates=np.ones(1),
+    )

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 
 from workbench.pulses import Floats, Ints, Trains
 
+BATCH_PULSES = 1_000_000
+MEMORY = "memory"
+"""The name of every source that is not a file."""
+
 
 @dataclass(frozen=True)
 class Layout:

@@ -1,0 +1,148 @@
+"""The bundled readers. Each knows a file by its first bytes, and imports its parser only to read one."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from workbench.plugin import Reader, hookimpl
+
+Chunks = Iterator[Mapping[str, Any]]
+
+ZIP = b"PK\x03\x04"
+OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+HDF5 = b"\x89HDF"
+MATLAB_AS_HDF5 = b"MATLAB 7.3"
+
+
+class Text(Reader):
+    """Tables of text, separated by commas, semicolons, tabs, bars or spaces."""
+
+    name: ClassVar[str] = "csv"
+
+    def accepts(self, path: Path, head: bytes) -> bool:
+        return b"\0\0\0\0" not in head
+
+    def read(self, path: Path) -> Chunks:
+        from workbench_plugins.readers.text import read_text
+
+        return read_text(path)
+
+
+class JsonLines(Reader):
+    """JSON Lines: one object for each pulse."""
+
+    name: ClassVar[str] = "jsonl"
+
+    def accepts(self, path: Path, head: bytes) -> bool:
+        return head.translate(None, b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b'{"', b"[{"))
+
+    def read(self, path: Path) -> Chunks:
+        from workbench_plugins.readers.records import read_records
+
+        return read_records(path)
+
+
+class Workbook(Reader):
+    """Spreadsheets: xlsx, xls and ods."""
+
+    name: ClassVar[str] = "xlsx"
+
+    def accepts(self, path: Path, head: bytes) -> bool:
+        return head.startswith((ZIP, OLD_EXCEL))
+
+    def read(self, path: Path) -> Chunks:
+        from workbench_plugins.readers.workbook import read_workbook
+
+        return read_workbook(path)
+
+
+class Parquet(Reader):
+    """Apache Parquet."""
+
+    name: ClassVar[str] = "parquet"
+
+    def accepts(self, path: Path, head: bytes) -> bool:
+        return head.startswith(b"PAR1")
+
+    def read(self, path: Path) -> Chunks:
+        from workbench_plugins.readers.arrays import read_parquet
+
+        return read_parquet(path)
+
+
+class NumPy(Reader):
+    """NumPy's npy and npz."""
+
+    name: ClassVar[str] = "numpy"
+
+    def accepts(self, path: Path, head: bytes) -> bool:
+        return head.startswith(b"\x93NUMPY") or (head.startswith(ZIP) and b".npy" in head)
+
+    def read(self, path: Path) -> Chunks:
+        from workbench_plugins.readers.arrays import read_numpy
+
+        return read_numpy(path)
+
+
+class Matlab(Reader):
+    """MATLAB files of vectors, a matrix or a struct."""
+
+    name: ClassVar[str] = "matlab"
+
+    def accepts(self, path: Path, head: bytes) -> bool:
+        return head.startswith(b"MATLAB 5") or (path.suffix.lower() == ".mat" and b"\0" in head[:4])
+
+    def read(self, path: Path) -> Chunks:
+        from workbench_plugins.readers.matlab import read_matlab
+
+        return read_matlab(path)
+
+
+class Hdf5(Reader):
+    """HDF5 files of named vectors, as MATLAB 7.3 also writes."""
+
+    name: ClassVar[str] = "hdf5"
+    telltale: ClassVar[str] = "/"
+    """What a file must hold to be of this layout."""
+
+    def accepts(self, path: Path, head: bytes) -> bool:
+        if not head.startswith((HDF5, MATLAB_AS_HDF5)):
+            return False
+        from workbench_plugins.readers.hdf5 import holds
+
+        return self.telltale == "/" or holds(path, self.telltale)
+
+    def read(self, path: Path) -> Chunks:
+        from workbench_plugins.readers.hdf5 import read_vectors
+
+        return read_vectors(path)
+
+
+class Turing(Hdf5):
+    """The HDF5 layout of the Turing deinterleaving challenge."""
+
+    name: ClassVar[str] = "turing"
+    telltale: ClassVar[str] = "metadata/feature_names"
+
+    def read(self, path: Path) -> Chunks:
+        from workbench_plugins.readers.hdf5 import read_turing
+
+        return read_turing(path)
+
+
+class GrPdw(Hdf5):
+    """The HDF5 output of GNU Radio's gr-pdw."""
+
+    name: ClassVar[str] = "gr-pdw"
+    telltale: ClassVar[str] = "toa_course"
+
+    def read(self, path: Path) -> Chunks:
+        from workbench_plugins.readers.gr_pdw import read_gr_pdw
+
+        return read_gr_pdw(path)
+
+
+@hookimpl
+def workbench_readers() -> list[type[Reader]]:
+    # The first to accept a file reads it, so the particular come before the general.
+    return [Parquet, NumPy, Workbook, GrPdw, Turing, Hdf5, Matlab, JsonLines, Text]

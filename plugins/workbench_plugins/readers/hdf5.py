@@ -1,0 +1,76 @@
+"""HDF5 files of named vectors, and those of the Turing deinterleaving challenge."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from workbench.errors import WorkbenchError
+from workbench.pulses.columns import heading
+from workbench_plugins.readers.arrays import Chunk, chunks_of, slices
+
+TURING_UNITS = {"toa": "us", "rf": "MHz", "pw": "us", "aoa": "deg", "pa": "dB"}
+GREATEST_EXPANSION = 1000  # A dataset may claim any size, and store none of it.
+ANY_EXPANSION_BYTES = 100_000_000
+
+
+def holds(path: Path, name: str) -> bool:
+    try:
+        with h5py.File(path) as file:
+            return name in file
+    except OSError:
+        return False  # The general reader then says what is wrong.
+
+
+def datasets(file: Any) -> dict[str, Any]:
+    """A file's datasets, by their paths."""
+    found: dict[str, Any] = {}
+    file.visititems(lambda name, item: found.update({name: item} if isinstance(item, h5py.Dataset) else {}))
+    found = {name: dataset for name, dataset in found.items() if dataset.shape is not None}
+    most = max(ANY_EXPANSION_BYTES, GREATEST_EXPANSION * file.id.get_filesize())
+    if sum(dataset.nbytes for dataset in found.values()) > most:
+        raise WorkbenchError(
+            f"its contents are larger than the limit of {GREATEST_EXPANSION:,} times its size."
+        )
+    return found
+
+
+def read_vectors(path: Path) -> Iterator[Chunk]:
+    with h5py.File(path) as file:
+        columns: dict[str, Any] = {}
+        for place, dataset in datasets(file).items():
+            if not place.startswith("#"):  # MATLAB keeps its own books under such names.
+                name = _with_unit(
+                    place.rpartition("/")[2], dataset.attrs.get("units", dataset.attrs.get("unit"))
+                )
+                if columns.setdefault(name, dataset) is not dataset and heading(name):
+                    raise WorkbenchError(f'several groups hold a "{name}". Save each in a file of its own.')
+        yield from chunks_of(columns)
+
+
+def read_turing(path: Path) -> Iterator[Chunk]:
+    with h5py.File(path) as file:
+        found = datasets(file)
+        names = [_in_turing_units(_text(name)) for name in found["metadata/feature_names"][()].ravel()]
+        for rows in slices(len(found.get("data", ()))):
+            chunk = dict(zip(names, found["data"][rows].T, strict=True))
+            for name, values in chunk.items():
+                if (known := heading(name)) and known.quantity in ("rf", "pw"):
+                    chunk[name] = np.where(values > 0, values, np.nan)  # Its simulated noise has no floor.
+            # Its labels hold within one file only, so they are not emitters. `--column train=labels` uses them.
+            yield chunk | ({"labels": found["labels"][rows].ravel()} if "labels" in found else {})
+
+
+def _in_turing_units(name: str) -> str:
+    known = heading(name)
+    return _with_unit(name, TURING_UNITS.get(known.quantity) if known and not known.scale else None)
+
+
+def _with_unit(name: str, unit: Any) -> str:
+    return name if unit is None else f"{name} ({_text(unit)})"
+
+
+def _text(value: Any) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

@@ -1,0 +1,118 @@
+"""Finding the table among the first rows of a text file or a sheet, below any titles and settings."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from workbench.errors import WorkbenchError
+from workbench.pulses.columns import MOST_COLUMNS, TIMING, heading, unnamed
+from workbench.pulses.units import is_unit
+
+Row = Sequence[str]
+
+ROWS_SEARCHED = 500
+ROWS_CHECKED = 3  # Below a header. More than one, so that a bad first value is still reported as that.
+VALUE = re.compile(
+    r"[-+−]?[.,]?\d[\d.,'\xa0\u202f]*([eE][-+]?\d+)?|(\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d\S*( \S+)?"
+)
+RULE = re.compile(r"[-=_:+~\s]*")
+COMMENT_MARKS = ("#", "%", "//", "```")
+TOTALS = ("total", "totals", "sum", "grand total")
+
+
+class Header(NamedTuple):
+    names: list[str]
+    """One for each column, all different, and with any row of units joined on."""
+    first_row: int
+    """The index of the first row below it."""
+    merit: tuple[float, ...]
+    """Higher for the better of two readings of one file. It starts with the number of known names."""
+
+
+def find_header(rows: Sequence[Row]) -> Header:
+    """The header that names a time column. Failing that, the one above the commonest shape of row."""
+    filled = [index for index, row in enumerate(rows) if not all(map(RULE.fullmatch, row))]
+    named = [
+        header
+        for place, index in enumerate(filled)
+        if not any(map(VALUE.fullmatch, rows[index]))
+        and (header := _named(rows, index, filled[place + 1 : place + 2 + ROWS_CHECKED]))
+    ]
+    return max(named, key=lambda header: header.merit) if named else _by_shape(rows, filled)
+
+
+def without_remarks(body: pl.DataFrame, header: Header) -> pl.DataFrame:
+    """The rows below a header, less comments, repeats of the header and a closing row of totals."""
+    first = body.to_series()
+    if first.dtype != pl.String:
+        return body
+    lone = pl.all_horizontal(True, *(pl.col(name).is_null() for name in header.names[1:]))
+    holds_names = (known := heading(first.name)) is None or known.quantity in ("train", "emitter", "mode")
+    comment = pl.any_horizontal(pl.first().str.starts_with(mark) for mark in COMMENT_MARKS)
+    remark = comment & lone if holds_names else comment
+    if all(body[name].dtype == pl.String for name in header.names):
+        remark |= pl.all_horizontal(pl.col(name).str.strip_chars() == name for name in header.names[:2])
+    body = body.remove(remark)
+    last = body.tail(ROWS_SEARCHED).drop_nulls(first.name).tail(2)
+    totals = [name.strip(" :").casefold() in TOTALS for name in last.to_series()]
+    return body.remove(pl.first() == last[-1, 0]) if totals == [False, True] else body
+
+
+def _named(rows: Sequence[Row], index: int, below: list[int]) -> Header | None:
+    known = {
+        place: found for place, cell in enumerate(rows[index][:MOST_COLUMNS]) if (found := heading(cell))
+    }
+    timing = [place for place, found in known.items() if found.quantity in TIMING]
+    units = rows[below[0]] if below and _is_units(rows[below[0]]) else ()
+    below = below[1:] if units else below
+    times = [cell for row in below for place in timing for cell in rows[row][place : place + 1]]
+    if not timing or (below and not any(map(VALUE.fullmatch, times))):
+        return None
+    leads = not below or any(map(VALUE.fullmatch, rows[below[0]]))
+    fits = not below or len(rows[below[0]]) == len(rows[index])
+    return Header(_names(rows[index], units), below[0] if below else len(rows), (len(known), leads, fits))
+
+
+def _by_shape(rows: Sequence[Row], filled: list[int]) -> Header:
+    shapes = {index: shape for index in filled if (shape := _shape(rows[index]))}
+    if not shapes:
+        cells = rows[filled[0]] if filled else []
+        return Header(_names(cells), filled[0] + 1 if filled else 0, (0, 0, len(cells)))
+    usual = Counter(reversed(shapes.values())).most_common(1)[0][0]
+    first = next(index for index, shape in shapes.items() if shape == usual)
+    above = [rows[index] for index in filled if index < first]
+    units = above.pop() if len(above) > 1 and _is_units(above[-1]) else ()
+    width = len(rows[first])
+    titled = bool(above) and any(above[-1]) and len(_trimmed(rows[first])) <= len(above[-1]) <= width + 1
+    values = sum(bool(VALUE.fullmatch(cell)) for cell in rows[first])
+    merit = (0, (values > 0) + titled * (width > 1) + values / width, width)
+    return Header(_names(above[-1] if titled else [""] * len(_trimmed(rows[first])), units), first, merit)
+
+
+def _shape(row: Row) -> int | None:
+    """The place of the row's first value, counted from 1. A setting's comes after its name."""
+    return next((place for place, cell in enumerate(row, 1) if VALUE.fullmatch(cell)), None)
+
+
+def _trimmed(row: Row) -> Row:
+    return row[: max((place for place, cell in enumerate(row, 1) if cell), default=0)]
+
+
+def _is_units(row: Row) -> bool:
+    if any(map(VALUE.fullmatch, row)):
+        return False
+    return any(map(is_unit, row)) or all(RULE.fullmatch(cell) or cell[0] in "([" for cell in row)
+
+
+def _names(cells: Row, units: Row = ()) -> list[str]:
+    if len(cells) > MOST_COLUMNS:
+        raise WorkbenchError(f"it has more than the limit of {MOST_COLUMNS:,} columns.")
+    names: list[str] = []
+    for place, cell in enumerate(cells):
+        unit = "".join(units[place : place + 1]).strip("()[]")
+        name = f"{cell} ({unit})" if cell and is_unit(unit) else cell or unnamed(place)
+        names.append(f"{name} ({unnamed(place)})" if name in names else name)
+    return names

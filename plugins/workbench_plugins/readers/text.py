@@ -1,0 +1,120 @@
+"""Tables of text. Polars parses them a block at a time: as numbers if it can, and else as text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from workbench.errors import WorkbenchError
+from workbench.pulses.columns import ROW, heading
+from workbench_plugins.readers.header import ROWS_SEARCHED, Header, find_header, without_remarks
+from workbench_plugins.readers.lines import blocks, open_text
+
+SPACES = " "
+SEPARATORS = (",", ";", "\t", "|", SPACES)
+SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: ?[(\[][^)\]]*[)\]])?')  # "TOA (s)" is one cell.
+HEADER_MARK = re.compile(r"^\s*[#%]+\s*(?=[^\W\d])")  # NumPy and MATLAB write their headers as comments.
+SURPLUS = "#surplus"
+EXACT_US = 2**50 / 1000  # Below this, a float64 holds a time to well within a nanosecond.
+
+
+def read_text(path: Path) -> Iterator[dict[str, pl.Series]]:
+    with open_text(path) as file:
+        rest = blocks(file)
+        *top, tail = next(rest, "").split("\n", ROWS_SEARCHED + 1)
+        lines = top if len(top) > ROWS_SEARCHED else [*top, tail]
+        separator, header = _dialect(lines)
+        if not header.names:
+            return
+        row = header.first_row + 1
+        for block in chain(["\n".join([*top, tail][header.first_row :])], rest):
+            body = _parsed(block, separator, header.names, row)
+            row += len(body)
+            yield without_remarks(body, header).to_dict()
+
+
+def _dialect(lines: list[str]) -> tuple[str, Header]:
+    """The separator under which the first lines look most like a table, and that table's header."""
+    # Semicolons stand for "no separator" too, because they leave a decimal comma whole.
+    present = [mark for mark in SEPARATORS if mark == ";" or any(mark in line for line in lines)]
+    readings = [(mark, find_header([_cells(line, mark) for line in lines])) for mark in present]
+    return max(readings, key=lambda reading: reading[1].merit)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    line = HEADER_MARK.sub("", line[: csv.field_size_limit()])
+    if separator == SPACES:
+        return [cell.strip('"') for cell in SPACED_CELL.findall(line)]
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+
+
+def _parsed(block: str, separator: str, names: list[str], row: int) -> pl.DataFrame:
+    data = _single_spaced(block.encode()) if separator == SPACES else block.encode()
+    body = _as_numbers(data, separator, names)
+    if body is None:
+        body = _as_text(data, separator, names, row)
+    body = body.with_columns(pl.int_range(row, row + pl.len()).alias(ROW))
+    if SURPLUS in body.columns:
+        _refuse_misfits(body, names, separator)
+    return body.drop(SURPLUS, strict=False)
+
+
+def _as_numbers(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | None:
+    """The quick way, for a block with nothing odd in it. Whatever needs a closer look gives None."""
+    headings = {name: found for name in names if (found := heading(name))}
+    scales = {name: found.scale for name, found in headings.items() if found.scale}
+    decimal_comma = separator == ";" and b"." not in data
+    schema = {name: pl.Float64 if name in scales else pl.String for name in names}
+    try:
+        body = pl.read_csv(
+            data, has_header=False, separator=separator, schema=schema, decimal_comma=decimal_comma
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    times = [name for name in scales if headings[name].quantity == "toa"]
+    rounded = any((body[name].abs() > EXACT_US / scales[name]).any() for name in times)
+    return None if rounded or (separator == SPACES and body[names[-1]].has_nulls()) else body
+
+
+def _as_text(data: bytes, separator: str, names: list[str], row: int) -> pl.DataFrame:
+    # Polars counts the columns in the first line, which may be short or blank, so it is given a full one.
+    ruler = (separator * len(names) + "\n").encode()
+    schema = dict.fromkeys([*names, SURPLUS], pl.String)
+    try:
+        return pl.read_csv(
+            ruler + data, has_header=False, separator=separator, schema=schema, truncate_ragged_lines=True
+        )[1:]
+    except pl.exceptions.PolarsError:
+        lines = enumerate(io.BytesIO(data), row)
+        where = next((f"row {number}: " for number, line in lines if line.count(b'"') % 2), "")
+        raise WorkbenchError(f"{where}a quotation mark is out of place. Close it, or take it out.") from None
+
+
+def _refuse_misfits(body: pl.DataFrame, names: list[str], separator: str) -> None:
+    """A row with a cell too many has slipped. So has one with too few, where only spaces part them."""
+    data = body.remove(pl.first().str.contains(r"^\s*(#|%|//|```)"))
+    if len(long := data.filter(pl.col(SURPLUS).str.strip_chars() != "")):
+        raise WorkbenchError(
+            f"row {long[0, ROW]}: it has more cells than the table's {len(names)} columns. "
+            f'Look for a stray "{separator}".'
+        )
+    if separator == SPACES and len(
+        short := data.filter(pl.first().is_not_null(), pl.col(names[-1]).is_null())
+    ):
+        raise WorkbenchError(
+            f"row {short[0, ROW]}: it has fewer cells than the table's {len(names)} columns. "
+            "Write nan for a value that is missing."
+        )
+
+
+def _single_spaced(data: bytes) -> bytes:
+    """Aligned columns with one space between them, and none at the start of a line."""
+    codes = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
+    blank = codes == ord(" ")
+    follows_gap = np.concatenate([[True], blank | (codes == ord("\n"))])[:-1]
+    return codes[~(blank & follows_gap)].tobytes()

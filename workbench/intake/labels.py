@@ -1,0 +1,107 @@
+"""The text columns of a table: which train each pulse belongs to, and what each train is labelled."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from workbench.intake.cells import Cells
+from workbench.pri.values import check_name
+from workbench.pulses import Ints
+from workbench.spreadsheet import GUARDED_START
+
+NO_TRAIN = -1
+LABELS = ("emitter", "mode")
+
+
+class Names:
+    """Numbers the different names in a column, in order of first appearance."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+
+    def number(self, cells: Cells) -> Ints:
+        """The number of each cell's name, or NO_TRAIN for an empty cell."""
+        runs = _comparable(cells.values).rle().struct.unnest()  # A name mostly fills many rows in turn.
+        distinct = runs["value"].unique(maintain_order=True).drop_nulls()
+        names = distinct.cast(pl.String).str.strip_chars().str.replace(GUARDED_START, "${1}")
+        numbers = []
+        for place, name in enumerate(names.to_list()):
+            try:
+                numbers.append(
+                    self.numbers.setdefault(_checked(name), len(self.numbers)) if name else NO_TRAIN
+                )
+            except ValueError as error:
+                index = (_comparable(cells.values) == distinct[place]).arg_true()[0]
+                raise cells.fault(index, f"cannot be a name: it {error}") from None
+        of_runs = runs["value"].replace_strict(distinct, numbers, default=NO_TRAIN, return_dtype=pl.Int64)
+        return np.repeat(of_runs.to_numpy(), runs["len"].to_numpy())
+
+
+class Roster:
+    """The trains of one table. They are marked out by its train column, or else by its labels."""
+
+    def __init__(self) -> None:
+        self._names = {key: Names() for key in ("train", *LABELS)}
+        self._labels = {key: np.empty(0, np.int64) for key in LABELS}
+        self._pairs: dict[int, int] = {}
+
+    def enrol(self, columns: Mapping[str, Cells]) -> Ints:
+        """The number of each pulse's train, or NO_TRAIN for clutter."""
+        numbers = {key: self._names[key].number(columns[key]) for key in self._names if key in columns}
+        trains = numbers["train"] if "train" in numbers else self._by_label(numbers)
+        for key in LABELS:
+            if key in numbers:
+                self._label(key, trains, numbers[key], columns[key])
+        return trains
+
+    def __len__(self) -> int:
+        return len(self._names["train"].numbers) or len(self._pairs)
+
+    def names(self) -> list[str]:
+        labels = zip(*map(self.labels, LABELS), strict=True)
+        return list(self._names["train"].numbers) or [" ".join(filter(None, label)) for label in labels]
+
+    def labels(self, key: str) -> list[str | None]:
+        """The "emitter" or the "mode" of each train."""
+        names = np.array([*self._names[key].numbers, None], object)  # NO_TRAIN picks the last.
+        return list(names[self._padded(key)])
+
+    def _by_label(self, numbers: Mapping[str, Ints]) -> Ints:
+        emitters = numbers["emitter"]
+        pairs = pl.Series(
+            np.where(emitters == NO_TRAIN, NO_TRAIN, emitters << 32 | numbers.get("mode", 0) + 1)
+        )
+        distinct = pairs.filter(pairs != NO_TRAIN).unique(maintain_order=True)
+        trains = [self._pairs.setdefault(pair, len(self._pairs)) for pair in distinct]
+        return pairs.replace_strict(distinct, trains, default=NO_TRAIN, return_dtype=pl.Int64).to_numpy()
+
+    def _label(self, key: str, trains: Ints, labels: Ints, cells: Cells) -> None:
+        known = self._labels[key] = self._padded(key)
+        rows = np.flatnonzero((trains != NO_TRAIN) & (labels != NO_TRAIN))
+        fresh = rows[known[trains[rows]] == NO_TRAIN][::-1]  # Backwards, so that the first label stays.
+        known[trains[fresh]] = labels[fresh]
+        if len(clashes := rows[known[trains[rows]] != labels[rows]]):
+            train = trains[clashes[0]]
+            earlier = f'train "{self.names()[train]}" is labelled "{self.labels(key)[train]}" above'
+            raise cells.fault(int(clashes[0]), f"is a second {key}: {earlier}. Give each train its own name")
+
+    def _padded(self, key: str) -> Ints:
+        return np.pad(self._labels[key], (0, len(self) - len(self._labels[key])), constant_values=NO_TRAIN)
+
+
+def _comparable(values: pl.Series) -> pl.Series:
+    """Whole numbers or text. Train 1 is not train "1.0" just because its column has gaps."""
+    if values.dtype.is_float():
+        values = values.fill_nan(None)
+        if (
+            values == (wholes := values.cast(pl.Int64, strict=False))
+        ).all() and values.count() == wholes.count():
+            return wholes
+    return values if values.dtype.is_integer() else values.cast(pl.String)
+
+
+def _checked(name: str) -> str:
+    if "\ufffd" in name:
+        raise ValueError("is not in UTF-8. Save the file as UTF-8")
+    return check_name(name)

@@ -1,0 +1,88 @@
+"""Numbers written as text, with a decimal point or a decimal comma, and perhaps with marks between thousands."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import polars as pl
+
+from workbench.intake.cells import Cells
+
+NOT_MEASURED = ("", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none")
+EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is about a thousand, or about one.
+SPACED_THOUSANDS = r"^[-+]?\d{1,3}([ '’]\d{3})+([.,]\d*)?$"
+OTHER_MARK = {".": ",", ",": "."}
+
+
+class Numbers(NamedTuple):
+    floats: pl.Series
+    """Null where nothing was measured."""
+    exact: pl.Series
+    """The same, as they came or as plain text, for what a float would round."""
+
+
+class Numerals:
+    """Reads the numbers of one table. Cells that can only be read one way settle those that could be either."""
+
+    def __init__(self) -> None:
+        self._decimal_marks: set[str] = set()
+
+    def learn(self, columns: Iterable[pl.Series]) -> None:
+        """Take note of how a chunk writes its numbers."""
+        texts = [column for column in columns if column.dtype == pl.String]
+        if any(text.str.contains(",", literal=True).any() for text in texts):
+            for text in map(_tidied, texts):
+                clear = text.filter(~text.str.contains(EITHER_WAY))
+                self._decimal_marks |= {mark for mark in ".," if clear.str.contains(_written(mark)).any()}
+
+    def read(self, cells: Cells) -> Numbers:
+        values = cells.values
+        if values.dtype.is_numeric() or values.dtype == pl.Null:
+            return Numbers(values.cast(pl.Float64), values)
+        if values.dtype != pl.String:
+            cells.refuse(values.is_not_null(), "is not a number")
+            values = values.cast(pl.String)
+        floats = values.cast(pl.Float64, strict=False)
+        if floats.null_count() > values.null_count() or "," in self._decimal_marks:
+            values = self._plain(_tidied(values), cells)
+            floats = values.cast(pl.Float64, strict=False)
+            cells.refuse(floats.is_null() & values.is_not_null(), "is not a number")
+        return Numbers(floats, values)
+
+    def _plain(self, text: pl.Series, cells: Cells) -> pl.Series:
+        either_way = text.str.contains(EITHER_WAY)
+        if len(self._decimal_marks) != 1:
+            unsettled = either_way if self._decimal_marks else either_way & text.str.contains(",")
+            cells.refuse(unsettled, "may have a decimal or a thousands mark. Save it without thousands marks")
+        cell = pl.lit(text)
+        comma = (
+            pl.when(either_way).then(self._decimal_marks == {","}).otherwise(cell.str.contains(_written(",")))
+        )
+        return pl.select(
+            pl.when(comma)
+            .then(cell.str.replace_many({".": "", ",": "."}))
+            .when(either_way | cell.str.contains(_written(".")))
+            .then(cell.str.replace_all(",", "", literal=True))
+            .otherwise(cell)
+        ).to_series()
+
+
+def _written(mark: str) -> str:
+    """A pattern for numbers that show `mark` to be the decimal one."""
+    grouped = rf"\d{{1,3}}(\{OTHER_MARK[mark]}\d{{3}})+".replace(r"\,", ",")
+    return rf"^[-+]?((\d*|{grouped})[{mark}]\d+([eE][-+]?\d+)?|{grouped})$"
+
+
+def _tidied(text: pl.Series) -> pl.Series:
+    """Without padding, typographic signs or spaces between thousands, and null where nothing was measured."""
+    cell = pl.first().str.normalize("NFKC").str.strip_chars().str.replace("−", "-", literal=True)
+    return (
+        text.to_frame()
+        .select(cell)
+        .select(
+            pl.when(pl.first().str.contains(SPACED_THOUSANDS))
+            .then(pl.first().str.replace_many([" ", "'", "’"], [""]))
+            .when(~pl.first().str.to_lowercase().is_in(NOT_MEASURED))
+            .then(pl.first())
+        )
+        .to_series()
+    )

@@ -1,0 +1,84 @@
+"""Sorting more pulses than fit in memory: sorted runs wait on disk, and are merged a range of keys at a time."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from workbench.intake.files import MEGABYTE, naming
+from workbench.intake.intercepts import BATCH_PULSES
+from workbench.pulses import Ints
+
+MOST_BYTES_HELD = 200 * MEGABYTE
+MARK_SPACING = 4096  # Rows between the keys that are remembered of a run, by which a range is found in it.
+
+
+class _Run(NamedTuple):
+    rows: pl.LazyFrame
+    marks: Ints
+    last: int
+
+    def between(self, key: str, low: int, high: int) -> pl.LazyFrame:
+        start, stop = (np.searchsorted(self.marks, [low, high]) * MARK_SPACING).tolist()
+        start = max(start - MARK_SPACING, 0)
+        return self.rows.slice(start, stop - start).filter(pl.col(key).is_between(low, high, "left"))
+
+
+class Sorter:
+    """Takes chunks in any order, and gives them back sorted. Rows that tie keep their order."""
+
+    def __init__(self, *keys: str, most_bytes_held: int | None = None) -> None:
+        """The keys are Int64 columns. No batch parts rows that share the first."""
+        self.pulses = 0
+        self._keys = keys
+        self._runs: list[_Run] = []
+        self._room = MOST_BYTES_HELD if most_bytes_held is None else most_bytes_held
+        self._folder: TemporaryDirectory[str] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self._runs.clear()
+        if self._folder:
+            self._folder.cleanup()
+
+    def add(self, chunk: pl.DataFrame) -> None:
+        if len(chunk):
+            chunk = in_order(chunk, *self._keys)
+            keys = chunk[self._keys[0]]
+            self._runs.append(_Run(self._kept(chunk), keys.gather_every(MARK_SPACING).to_numpy(), keys[-1]))
+            self.pulses += len(chunk)
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        if not self._runs:
+            return
+        marks = np.sort(np.concatenate([run.marks for run in self._runs]))
+        cuts = marks[:: max(BATCH_PULSES // MARK_SPACING, 1)].tolist()
+        for low, high in pairwise(sorted({*cuts, max(run.last for run in self._runs) + 1})):
+            runs = [run for run in self._runs if run.marks[0] < high and run.last >= low]
+            parts = [run.between(self._keys[0], low, high).collect() for run in runs]
+            yield in_order(pl.concat(parts, rechunk=True), *self._keys)
+
+    def _kept(self, chunk: pl.DataFrame) -> pl.LazyFrame:
+        self._room -= int(chunk.estimated_size())
+        if self._room >= 0:
+            return chunk.lazy()
+        with naming("the temporary folder (TMPDIR), where a large file is sorted"):
+            self._folder = self._folder or TemporaryDirectory(prefix="workbench-")
+            path = Path(self._folder.name, str(len(self._runs)))
+            chunk.write_ipc(path, record_batch_size=MARK_SPACING)
+        return pl.scan_ipc(path, glob=False)
+
+
+def in_order(frame: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    """The frame sorted by the keys, at little cost if it already is."""
+    descends = np.zeros(max(len(frame) - 1, 0), bool)
+    for key in reversed(keys):
+        values = frame[key].to_numpy()
+        descends = (values[1:] < values[:-1]) | (descends & (values[1:] == values[:-1]))
+    return frame.sort(keys, maintain_order=True) if descends.any() else frame

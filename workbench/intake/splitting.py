@@ -1,0 +1,54 @@
+"""A table as trains: those that it marks out itself, or else the radars found in it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from workbench.intake.gathering import ORDER, Gathering
+from workbench.intake.intercepts import Intercepts, Layout
+from workbench.intake.labels import LABELS
+from workbench.intake.recording import Modes, radar_name, split
+from workbench.intake.sorting import Sorter
+from workbench.intake.sources import raw_table
+from workbench.intake.table import PulseTable
+from workbench.plugin.registry import Registry
+from workbench.progress import Progress
+
+WHOLE_RECORDING = "all"
+
+
+def table_trains(
+    source: Any, registry: Registry, layout: Layout, modes: Modes, labelled: bool, progress: Progress
+) -> Iterator[Intercepts]:
+    """All of the table is read and checked before the first batch comes."""
+    with raw_table(source, registry, layout.reader) as raw, Sorter(*ORDER) as sorter:
+        table = PulseTable(raw, layout, ("train", *LABELS) if labelled else ("train",), progress)
+        chunks, gathering = iter(table), Gathering(sorter)
+        chunks = chain([next(chunks)], chunks)
+        if table.marked:
+            for chunk in chunks:
+                gathering.add(chunk)
+            if roster := table.roster:
+                yield from gathering.intercepts(raw.name, roster.names(), *map(roster.labels, LABELS))
+                return
+            chunks = iter(PulseTable(raw, layout, (), progress))  # A column with nothing in it marks nothing.
+        with in_time_order(chunks) as recording:
+            for chunk in split(recording, registry, layout.deinterleaver, modes, progress):
+                gathering.add(chunk)
+            names = [radar_name(number) for number in range(len(gathering))] or [WHOLE_RECORDING]
+            if not gathering:
+                for chunk in recording:
+                    gathering.add(chunk.with_columns(train=pl.lit(0, pl.Int64)))
+        yield from gathering.intercepts(raw.name, names, deinterleaved=True)
+
+
+@contextmanager
+def in_time_order(chunks: Iterable[pl.DataFrame]) -> Iterator[Sorter]:
+    # It shares memory with a deinterleaver, and with the trains that are gathered from it.
+    with Sorter("toa_ns", most_bytes_held=50_000_000) as recording:
+        for chunk in chunks:
+            recording.add(chunk.drop("train"))
+        yield recording

@@ -1,0 +1,167 @@
+"""Writing pulse tables: simulated trains, and a recording with the radar of each pulse."""
+
+import gzip
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any, cast
+
+import numpy as np
+import polars as pl
+
+from workbench.errors import WorkbenchError
+from workbench.intake.clock import EXACT_NS, NS_PER_US
+from workbench.intake.destination import replacing, suffix_of
+from workbench.intake.files import STANDARD_STREAM, StrPath, is_same_file
+from workbench.intake.intercepts import Layout
+from workbench.intake.labels import NO_TRAIN
+from workbench.intake.reading import AS_STATED
+from workbench.intake.recording import Modes, radar_name, split
+from workbench.intake.sources import raw_table
+from workbench.intake.splitting import in_time_order
+from workbench.intake.table import PulseTable
+from workbench.plugin.registry import Registry
+from workbench.progress import Progress, unwatched
+from workbench.pulses import Trains
+from workbench.spreadsheet import FORMULA_START
+
+SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
+ROWS_PER_WRITE = 250_000
+GZIP_LEVEL = 3  # Higher levels take several times as long, and save little on digits.
+
+
+@dataclass(frozen=True)
+class Radar:
+    """One radar of a recording. Each measurement is a mean, or None if it was never measured."""
+
+    train: str
+    pulses: int
+    origin_ns: int
+    duration_us: float
+    rf_mhz: float | None
+    pw_us: float | None
+    aoa_deg: float | None
+
+
+def write_trains(
+    destination: StrPath,
+    trains: Trains,
+    names: Sequence[str],
+    emitters: Sequence[str | None] | None = None,
+    modes: Sequence[str | None] | None = None,
+) -> None:
+    """Write a table with a `train` column, and with labels if they are given. Each sequence is by train."""
+    owners = np.repeat(np.arange(len(trains)), trains.lengths)
+    toa_ns = trains.origin_ns[owners] + np.rint(trains.toa_us * NS_PER_US).astype(np.int64)
+    texts = {"train": names, "emitter": emitters, "mode": modes}
+    train, *labels = (
+        pl.Series(key, text, pl.String)[owners] for key, text in texts.items() if text is not None
+    )
+    _write(
+        destination, [pl.DataFrame({"train": train, "toa_ns": toa_ns, **trains.measurements}).hstack(labels)]
+    )
+
+
+def write_split(
+    source: Any,
+    destination: StrPath,
+    registry: Registry,
+    layout: Layout = AS_STATED,
+    *,
+    modes: Modes = lambda: (),
+    progress: Progress = unwatched,
+) -> list[Radar]:
+    """Write every pulse of a recording in time order, with a `train` column that is empty for clutter."""
+    if (
+        isinstance(source, str | PathLike)
+        and destination != STANDARD_STREAM
+        and is_same_file(source, destination)
+    ):
+        raise WorkbenchError(f"{destination} is the recording itself. Write the split to another file.")
+    tallies: list[pl.DataFrame] = []
+
+    def named_pulses() -> Iterator[pl.DataFrame]:
+        with raw_table(source, registry, layout.reader) as raw:
+            with in_time_order(PulseTable(raw, layout, (), progress)) as recording:
+                for chunk in split(recording, registry, layout.deinterleaver, modes, progress):
+                    tallies.append(tally := _tally(chunk))
+                    names = [radar_name(number) for number in tally["train"]]
+                    train = chunk["train"].replace_strict(
+                        tally["train"], names, default=None, return_dtype=pl.String
+                    )
+                    yield chunk.select("toa_ns", pl.exclude("toa_ns", "train"), train)
+
+    _write(destination, named_pulses())
+    return _radars(pl.concat(tallies))
+
+
+def _tally(chunk: pl.DataFrame) -> pl.DataFrame:
+    """Sums for each radar, which add up over chunks."""
+    rf, pw, aoa = (
+        pl.col(name).fill_nan(None) if name in chunk.columns else pl.lit(None, pl.Float64)
+        for name in ("rf_mhz", "pw_us", "aoa_deg")
+    )
+    terms = {"rf": rf, "pw": pw, "east": aoa.radians().sin(), "north": aoa.radians().cos()}
+    return (
+        chunk.remove(pl.col("train") == NO_TRAIN)
+        .with_columns(**terms)
+        .group_by("train")
+        .agg(
+            pl.col(*terms).sum(),
+            pl.col(*terms).count().name.suffix("_count"),
+            pulses=pl.len().cast(pl.Int64),
+            first=pl.col("toa_ns").min(),
+            last=pl.col("toa_ns").max(),
+        )
+    )
+
+
+def _radars(tallies: pl.DataFrame) -> list[Radar]:
+    sums = tallies.group_by("train").agg(pl.exclude("first", "last").sum(), pl.min("first"), pl.max("last"))
+    rf, pw, east, north = (pl.col(term) / pl.col(f"{term}_count") for term in ("rf", "pw", "east", "north"))
+    duration_us = (pl.col("last") - pl.col("first")) / NS_PER_US
+    aoa = pl.arctan2(east, north).degrees() % 360
+    rows = sums.sort("train").select("train", "pulses", "first", duration_us, rf, pw, aoa).fill_nan(None)
+    return [Radar(radar_name(number), *rest) for number, *rest in rows.iter_rows()]
+
+
+def _write(destination: StrPath, chunks: Iterable[pl.DataFrame]) -> None:
+    suffix = suffix_of(destination, SUFFIXES)
+    separator = "\t" if suffix.startswith(".tsv") else ","
+    with replacing(destination) as file:
+        if suffix == ".parquet":
+            _write_parquet(file, chunks)
+        elif suffix.endswith(".gz"):
+            with gzip.GzipFile("", "wb", GZIP_LEVEL, file, mtime=0) as packed:
+                _write_text(cast(IO[bytes], packed), chunks, separator)
+        else:
+            _write_text(file, chunks, separator)
+
+
+def _write_text(file: IO[bytes], chunks: Iterable[pl.DataFrame], separator: str) -> None:
+    for place, chunk in enumerate(chunks):
+        guarded = chunk.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'${1}"))
+        table = _in_microseconds(guarded.lazy(), exact=True).collect()
+        for start in range(0, max(len(table), 1), ROWS_PER_WRITE):
+            text = table.slice(start, ROWS_PER_WRITE).write_csv(
+                separator=separator, include_header=not place + start
+            )
+            file.write(text.encode())
+
+
+def _write_parquet(file: IO[bytes], chunks: Iterable[pl.DataFrame]) -> None:
+    with TemporaryDirectory(prefix="workbench-") as folder:
+        parts, exact = [], False
+        for place, chunk in enumerate(chunks):
+            chunk.write_ipc(path := Path(folder, str(place)))
+            parts.append(path)
+            exact |= (chunk["toa_ns"].abs() >= EXACT_NS).any()
+        _in_microseconds(pl.scan_ipc(parts, glob=False), exact).sink_parquet(file)
+
+
+def _in_microseconds(pulses: pl.LazyFrame, exact: bool) -> pl.LazyFrame:
+    """With `toa_us` as decimals if it must be `exact`, and with nulls for what was not measured."""
+    toa_ns = pl.col("toa_ns").cast(pl.Decimal(38, 3) if exact else pl.Float64)
+    return pulses.with_columns(toa_ns / NS_PER_US).rename({"toa_ns": "toa_us"}).fill_nan(None)

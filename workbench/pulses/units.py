@@ -1,0 +1,74 @@
+"""Units as people write them, and what each is worth in µs, MHz, degrees or dB."""
+
+import math
+import re
+import unicodedata
+from fractions import Fraction
+from typing import Literal
+
+Dimension = Literal["time", "frequency", "angle", "level"]
+
+_SPELLINGS: dict[Dimension, dict[str, Fraction]] = {
+    "time": {
+        "s sec secs second seconds": Fraction(10**6),
+        "ms msec millis millisecond milliseconds": Fraction(1000),
+        "us usec usecs micros microsec microsecond microseconds": Fraction(1),
+        "ns nsec nanos nanosecond nanoseconds": Fraction(1, 1000),
+        "ps psec picosecond picoseconds": Fraction(1, 10**6),
+    },
+    "frequency": {
+        "hz hertz": Fraction(1, 10**6),
+        "khz kilohertz": Fraction(1, 1000),
+        "mhz megahertz": Fraction(1),
+        "ghz gigahertz": Fraction(1000),
+    },
+    "angle": {"deg degs degree degrees": Fraction(1), "rad radian radians": Fraction(180 / math.pi)},
+    "level": {"db dbm dbw dbfs dbuv": Fraction(1)},  # Only differences in level matter.
+}
+UNITS = {
+    dimension: {word: worth for words, worth in spellings.items() for word in words.split()}
+    for dimension, spellings in _SPELLINGS.items()
+}
+CHOICES: dict[Dimension, str] = {
+    "time": "s, ms, us, ns, or a clock rate such as 100MHz",
+    "frequency": "hz, khz, mhz or ghz",
+    "angle": "deg or rad",
+    "level": "db",
+}
+_TICKS = "(?:clock)?(?:ticks?|samples?|samps|counts?|cycles?|clocks?)"
+_CLOCK = re.compile(
+    rf"(?:{_TICKS}(?:at|of)?)?(\d{{1,12}}(?:\.\d{{1,12}})?(?:e-?\d{{1,2}})?)([a-z]+?)(?:{_TICKS})?"
+)
+TICK_RANGE_US = (Fraction(1, 10**9), Fraction(10**9))
+
+
+def folded(text: str) -> str:
+    """Lower-case text with one spelling of µ and °."""
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    # A µ saved in a Windows code page reaches us as the replacement character, and must not vanish.
+    return plain.replace("μ", "u").replace("\ufffds", "us").replace("°", "deg")
+
+
+def worth(unit: str, dimension: Dimension) -> Fraction | None:
+    """One `unit` in µs, MHz, degrees or dB. A time may be a clock's tick: `100MHz`, `ticks@1e8Hz`, `10ns`."""
+    word = _word(unit)
+    if dimension == "time" and (clock := _CLOCK.fullmatch(word)):
+        return _tick_us(Fraction(clock[1]), clock[2])
+    return UNITS[dimension].get(word)
+
+
+def is_unit(text: str) -> bool:
+    """Whether the text is meant as a unit. Ticks are, though they are worth nothing without their rate."""
+    return any(worth(text, dimension) for dimension in UNITS) or bool(re.fullmatch(_TICKS, _word(text)))
+
+
+def _word(unit: str) -> str:
+    return re.sub(r"^in\s|[\s_@:=()\[\]]|\.$", "", folded(unit))
+
+
+def _tick_us(count: Fraction, unit: str) -> Fraction | None:
+    if count and unit in UNITS["frequency"]:
+        tick_us = 1 / (count * UNITS["frequency"][unit])
+    else:
+        tick_us = count * UNITS["time"].get(unit, 0)
+    return tick_us if TICK_RANGE_US[0] <= tick_us <= TICK_RANGE_US[1] else None

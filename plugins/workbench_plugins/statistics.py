@@ -21,7 +21,7 @@ class Statistics(ClusteringExtractor):
         means_us = np.add.reduceat(shares * centres_us, starts)
         variances = np.add.reduceat(shares * (centres_us - np.repeat(means_us, sizes)) ** 2, starts)
         vectors = Vectors(np.column_stack([means_us, variances]).ravel(), offsets_of(2 * filled))
-        return self.with_medians(vectors, trains, place=2)
+        return self.with_medians(vectors, trains)
 
 
 @hookimpl

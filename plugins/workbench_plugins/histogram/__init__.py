@@ -2,7 +2,6 @@
 
 from typing import Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from workbench.plugin import Extractor, Vectors, hookimpl

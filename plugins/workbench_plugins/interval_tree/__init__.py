@@ -37,7 +37,7 @@ class IntervalTree(Classifier):
     radius: float = Field(0.03, ge=0.001, le=0.5)
     """A value further than this fraction from every interval is unknown."""
     cross_check: bool = True
-    """Weigh the emitters along the path by the whole vector, and not only by the values that the path read."""
+    """Weigh the emitters along the path by the whole vector, not only by the values that the path read."""
 
     def fit(self, inputs: Vectors, labels: Ints) -> State:
         return self._grow(as_values(inputs.values), inputs.lengths, labels)

@@ -69,23 +69,24 @@ def _rank(
         shares = np.zeros(class_count)
         strays[row] = walk(tree, values[first:stop], radius, shares, pending)
         if len(cells):
-            unfamiliar = _cross_check(repertoire, cells[first:stop], radius, shares)
-            strays[row] = unfamiliar if strays[row] < 0 else strays[row]
+            unfamiliar, typical = _cross_check(repertoire, cells[first:stop], radius, shares)
+            if typical or strays[row] < 0:  # A typical vector leaves the tree only because its order is new.
+                strays[row] = unfamiliar
         _keep_best(shares, classes[row], scores[row])
     return classes, scores, strays
 
 
 @kernel
-def _cross_check(repertoire: Repertoire, cells: Ints, radius: float, shares: Floats) -> int:
-    """Deal the shares out again by likelihood. Gives the place of a value that the best class never showed."""
-    likelihoods, best, stray, held = np.full(len(shares), -np.inf), -np.inf, -1, 0.0
+def _cross_check(repertoire: Repertoire, cells: Ints, radius: float, shares: Floats) -> tuple[int, bool]:
+    """Deal the shares out again by likelihood. Gives what else `weigh` says of the best class."""
+    likelihoods, best, finding, held = np.empty(len(shares)), -np.inf, (-1, False), 0.0
     for owner, share in enumerate(shares):
         if share > 0:
-            likelihood, unfamiliar = weigh(repertoire, owner, cells, radius)
+            likelihood, unfamiliar, typical = weigh(repertoire, owner, cells, radius)
             likelihoods[owner] = likelihood + PATH_WEIGHT * math.log(share)
             held += share
             if likelihoods[owner] > best:
-                best, stray = likelihoods[owner], unfamiliar
+                best, finding = likelihoods[owner], (unfamiliar, typical)
     total = 0.0
     for owner in range(len(shares)):
         if shares[owner] > 0:
@@ -93,7 +94,7 @@ def _cross_check(repertoire: Repertoire, cells: Ints, radius: float, shares: Flo
             total += shares[owner]
     for owner in range(len(shares)):
         shares[owner] *= held / total
-    return stray
+    return finding
 
 
 @kernel

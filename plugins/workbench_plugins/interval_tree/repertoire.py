@@ -20,6 +20,7 @@ CELL_WIDTH = math.log(2) / 128  # each about this fraction wide: near the error 
 NEARBY_WEIGHT = 0.02  # Of a value shown within the radius, but not in this cell or the next.
 STRAY_RATE = 0.003  # How often clutter puts a value in a cell where an emitter has shown none.
 LEADING_VALUES = 4  # Later values are the weakest clusters, and too often clutter to mark a stranger.
+TYPICAL_SHARE = 0.6  # Of an emitter's usual values. A stranger that has only some of its levels holds less.
 MOST_EXCESS = 0.1  # Of a profile's energy. Noise puts far less than this above the emitter's ceiling.
 
 
@@ -57,28 +58,33 @@ def repertoire_of(vectors: Vectors, classes: Ints) -> Repertoire:
 
 
 @kernel
-def weigh(repertoire: Repertoire, owner: int, cells: Ints, radius: float) -> tuple[float, int]:
+def weigh(repertoire: Repertoire, owner: int, cells: Ints, radius: float) -> tuple[float, int, bool]:
     """The log-likelihood of a vector's cells, as a Poisson process with the rates that this class showed.
 
-    Also the place of a leading value that the class never showed within the radius, or else -1.
+    Also the place of a leading value that the class never showed within the radius (or else -1), and
+    whether the vector holds most of what the class usually shows.
     """
-    likelihood, stray = -repertoire.mean_lengths[owner], -1
-    excused = round(_rate(repertoire, owner, UNMEASURED_CELL, 0))  # What it never measured, it never showed.
+    likelihood, stray, usual = -repertoire.mean_lengths[owner], -1, 0.0
+    excused = round(_rate(repertoire, owner, UNMEASURED_CELL, 0)[1])  # It cannot show what it never measured.
+    for cell in cells:
+        excused -= cell == UNMEASURED_CELL
     for place, cell in enumerate(cells):
         if cell == UNMEASURED_CELL:
             continue
-        rate = _rate(repertoire, owner, cell, round(radius / CELL_WIDTH))
-        if rate == 0 and excused:
+        rate, within = _rate(repertoire, owner, cell, round(radius / CELL_WIDTH))
+        usual += min(within, 1.0)
+        if rate == 0 and excused > 0:
             excused -= 1
             continue
         likelihood += math.log(rate + STRAY_RATE)
         if rate == 0 and stray < 0 and place < LEADING_VALUES:
             stray = place
-    return likelihood, stray
+    return likelihood, stray, usual >= TYPICAL_SHARE * repertoire.mean_lengths[owner]
 
 
 @kernel
-def _rate(repertoire: Repertoire, owner: int, cell: int, reach: int) -> float:
+def _rate(repertoire: Repertoire, owner: int, cell: int, reach: int) -> tuple[float, float]:
+    """How often a class shows a value at about this cell, and how often anywhere within reach of it."""
     row = repertoire.shown_offsets[owner]
     right = stop = repertoire.shown_offsets[owner + 1]
     while row < right:
@@ -87,17 +93,18 @@ def _rate(repertoire: Repertoire, owner: int, cell: int, reach: int) -> float:
             row = middle + 1
         else:
             right = middle
-    rate = 0.0
+    rate = within = 0.0
     while row < stop and repertoire.shown_cells[row] <= cell + reach:
         rate += repertoire.shown_rates[row] * max(
             1 - abs(repertoire.shown_cells[row] - cell) / 2, NEARBY_WEIGHT
         )
+        within += repertoire.shown_rates[row]
         row += 1
-    return rate
+    return rate, within
 
 
 def ceilings_of(profiles: Vectors, classes: Ints) -> Values:
-    """The repertoire of profiles: a row for each class, with the highest value that it showed at each place."""
+    """The repertoire of profiles: a row for each class, with its highest value at each place."""
     order = np.argsort(classes)
     starts = np.flatnonzero(np.diff(classes[order], prepend=-1))
     return np.maximum.reduceat(profiles.padded()[order], starts).astype(np.float32)

@@ -17,8 +17,7 @@ class MeanShift(ClusteringExtractor):
         clusters = self.clusters(trains, self.joint)
         width = clusters.centres.shape[1]
         vectors = Vectors(clusters.centres.ravel(), clusters.offsets * width)
-        # RF and PW come second. First, they could name a radar in a tree before any interval was looked at.
-        return vectors if self.joint else self.with_medians(vectors, trains, place=1)
+        return vectors if self.joint else self.with_medians(vectors, trains)
 
 
 @hookimpl

@@ -1,6 +1,6 @@
 """Mean shift over a train's intervals (doi:10.3390/rs14184468, eqs. 2 to 6).
 
-Nothing is sorted. One counting pass files the intervals into cells about half a radius wide, so a window
+Nothing is sorted. One counting pass files the intervals into cells narrower than the radius, so a window
 reads a few neighbouring cells, and a sparse stretch is passed over by its count alone.
 """
 
@@ -18,7 +18,7 @@ MOST_CLUSTERS = 32  # More than any stagger has levels that a radius can tell ap
 FEWEST_MEMBERS = 3  # Two equal intervals are too often chance.
 SETTLED = 1e-3  # A shift below this share of the radius is far below a centre's own error.
 MOST_SHIFTS = 100
-CELLS_IN_REACH = 3  # A cell is at least half a radius wide, and a window drifts a little from its seed.
+CELLS_PER_RADIUS = 4  # Finer cells rule out more seeds by their count, but take longer to add up.
 
 
 class Rules(NamedTuple):
@@ -31,6 +31,23 @@ class Rules(NamedTuple):
     min_share: float
     clutter_sigmas: float
     gaussian: bool
+
+
+class Grid(NamedTuple):
+    """Cells that grow as the radius does. A float's leading bits stand in for its logarithm, at no cost."""
+
+    knee_us: float
+    """Added to each interval, so that cells are even where the floor sets the radius."""
+    dropped_bits: int
+    first_cell: int
+
+    @classmethod
+    def of(cls, rules: Rules) -> "Grid":
+        knee_us = rules.min_radius_us / rules.radius
+        dropped_bits = np.finfo(np.float64).nmant - round(math.log2(CELLS_PER_RADIUS / rules.radius))
+        return cls(
+            knee_us, dropped_bits, int(np.float64(rules.pri_min_us + knee_us).view(np.int64)) >> dropped_bits
+        )
 
 
 class Clusters(NamedTuple):
@@ -46,9 +63,11 @@ def find_clusters(trains: Trains, rules: Rules, joint: Sequence[str] = ()) -> Cl
     """Each train's frequent clusters. An interval takes the `joint` columns of the pulse that ends it."""
     others = np.array([trains.measured(name) for name in joint]).reshape(len(joint), len(trains.toa_us))
     radii = np.array([rules.radius, *(JOINT_RADII[name] for name in joint)])
-    toa_us = np.ascontiguousarray(trains.toa_us)
+    toa_us, grid = np.ascontiguousarray(trains.toa_us), Grid.of(rules)
     parts = spread(
-        lambda first, stop: _cluster_trains(toa_us, others, trains.offsets[first : stop + 1], radii, rules),
+        lambda first, stop: _cluster_trains(
+            toa_us, others, trains.offsets[first : stop + 1], radii, rules, grid
+        ),
         trains.offsets,
         grain=200_000,
     )
@@ -58,14 +77,15 @@ def find_clusters(trains: Trains, rules: Rules, joint: Sequence[str] = ()) -> Cl
 
 @kernel
 def _cluster_trains(
-    toa_us: Floats, others: Floats, offsets: Ints, radii: Floats, rules: Rules
+    toa_us: Floats, others: Floats, offsets: Ints, radii: Floats, rules: Rules, grid: Grid
 ) -> tuple[Floats, Ints]:
     """A row (centre, members) for each cluster, and the number of clusters in each train."""
     counts = np.empty(len(offsets) - 1, np.int64)
     rows, used = np.empty((len(counts) * MOST_CLUSTERS + 1, len(radii) + 1)), 0
     for train in range(len(counts)):
-        points, starts = _file_intervals(toa_us, others, offsets[train], offsets[train + 1], rules)
-        counts[train] = _cluster(points, starts, radii, rules, rows[used:])
+        first, stop = offsets[train], offsets[train + 1]
+        points, starts, total_us = _file_intervals(toa_us[first:stop], others, first, rules, grid)
+        counts[train] = _cluster(points, starts, total_us, radii, rules, grid, rows[used:])
         used += counts[train]
     return rows[:used], counts
 
@@ -76,104 +96,127 @@ def _radius_us(interval_us: float, rules: Rules) -> float:
 
 
 @kernel
-def _cell(interval_us: float, rules: Rules) -> int:
-    """Cells are even where the floor sets the radius, and grow with the interval beyond that."""
-    knee_us = rules.min_radius_us / rules.radius
-    ratio = (max(interval_us, rules.pri_min_us) + knee_us) * (1 / (rules.pri_min_us + knee_us))
-    return int(math.log(ratio) * (2 / rules.radius))
+def _cell(interval_us: float, grid: Grid) -> int:
+    bits = np.float64(interval_us + grid.knee_us).view(np.int64)
+    return max((bits >> grid.dropped_bits) - grid.first_cell, 0)
 
 
 @kernel
 def _file_intervals(
-    toa_us: Floats, others: Floats, first: int, stop: int, rules: Rules
-) -> tuple[Floats, Ints]:
-    """The intervals within the bounds (eq. 2) as columns, cell by cell, and where each cell starts."""
-    cells, last = np.empty(stop - first, np.int64), 0
-    for pulse in range(first + 1, stop):
-        interval_us = toa_us[pulse] - toa_us[pulse - 1]
-        inside = rules.pri_min_us <= interval_us <= rules.pri_max_us
-        cells[pulse - first] = _cell(interval_us, rules) if inside else -1
-        last = max(last, cells[pulse - first])
-    starts = np.zeros(last + 2, np.int64)
-    for row in range(1, len(cells)):
-        if cells[row] >= 0:
-            starts[cells[row]] += 1
-    for cell in range(last + 1):
-        starts[cell + 1] += starts[cell]
-    points = np.empty((1 + len(others), starts[-1]))
-    for pulse in range(stop - 1, first, -1):
-        cell = cells[pulse - first]
+    toa_us: Floats, others: Floats, first: int, rules: Rules, grid: Grid
+) -> tuple[Floats, Ints, float]:
+    """A train's intervals within the bounds (eq. 2) by cell, where each cell starts, and their sum.
+
+    The intervals are row 0 of the points. The train begins at column `first` of `others`, the further rows.
+    """
+    cells, last, total_us = np.empty(max(len(toa_us) - 1, 0), np.int64), 0, 0.0
+    for pulse in range(len(cells)):
+        interval_us = toa_us[pulse + 1] - toa_us[pulse]
+        cells[pulse] = -1
+        if rules.pri_min_us <= interval_us <= rules.pri_max_us:
+            cells[pulse] = _cell(interval_us, grid)
+            last, total_us = max(last, cells[pulse]), total_us + interval_us
+    starts, size = np.zeros(last + 2, np.int64), 0
+    for cell in cells:
         if cell >= 0:
-            starts[cell] -= 1
-            points[0, starts[cell]] = toa_us[pulse] - toa_us[pulse - 1]
+            starts[cell] += 1
+    for cell in range(len(starts)):
+        size += starts[cell]
+        starts[cell] = size
+    points = np.empty((1 + len(others), size))
+    for pulse in range(len(cells)):
+        cell = cells[pulse]
+        if cell >= 0:
+            point = starts[cell] = starts[cell] - 1
+            points[0, point] = toa_us[pulse + 1] - toa_us[pulse]
             for axis in range(len(others)):
-                points[axis + 1, starts[cell]] = others[axis, pulse]
-    return points, starts
+                points[axis + 1, point] = others[axis, first + pulse + 1]
+    return points, starts, total_us
 
 
 @kernel
-def _cluster(points: Floats, starts: Ints, radii: Floats, rules: Rules, rows: Floats) -> int:
-    """Shift from each point that no window has yet covered. Fills `rows`, and returns how many."""
-    size, last = points.shape[1], len(starts) - 1
+def _cluster(
+    points: Floats, starts: Ints, total_us: float, radii: Floats, rules: Rules, grid: Grid, rows: Floats
+) -> int:
+    """Shift a window from each point that none has yet covered. Fills `rows`, and returns how many."""
+    size, plain = points.shape[1], len(radii) == 1 and not rules.gaussian
     fewest = max(rules.min_share * size, FEWEST_MEMBERS)  # Eq. 6.
-    total_us = 0.0
-    for point in range(size):
-        total_us += points[0, point]
     covered, weights = np.zeros(size, np.bool_), np.empty(size)
     found, count = np.empty(len(radii) + 1), 0
-    for cell in range(last):
-        if starts[min(cell + CELLS_IN_REACH + 1, last)] - starts[max(cell - CELLS_IN_REACH, 0)] < fewest:
+    for seed in range(size):
+        if covered[seed]:
             continue
-        for seed in range(starts[cell], starts[cell + 1]):
-            if not covered[seed]:
-                _climb(points, starts, seed, radii, rules, covered, weights, found)
-                if found[-1] >= fewest and _stands_out(found[0], found[-1], size, total_us, rules):
-                    count = _rank(found, rows, count, radii, rules)
+        first, stop = _reach(starts, points[0, seed], rules, grid)
+        if stop - first < fewest:
+            continue
+        for axis in range(len(radii)):
+            found[axis] = points[axis, seed]
+        for _ in range(MOST_SHIFTS):
+            if plain:
+                settled = _shift_plain(points, first, stop, rules, covered, found)
+            else:
+                settled = _shift(points, first, stop, radii, rules, covered, weights, found)
+            if settled:
+                break
+            first, stop = _reach(starts, found[0], rules, grid)
+        if found[-1] >= fewest and _stands_out(found[0], found[-1], size, total_us, rules):
+            count = _rank(found, rows, count, radii, rules)
     return count
 
 
 @kernel
-def _climb(
+def _reach(starts: Ints, centre_us: float, rules: Rules, grid: Grid) -> tuple[int, int]:
+    """The run of points in the cells that a window touches."""
+    radius_us = _radius_us(centre_us, rules)
+    beyond = min(_cell(centre_us + radius_us, grid) + 1, len(starts) - 1)
+    return starts[_cell(centre_us - radius_us, grid)], starts[beyond]
+
+
+@kernel
+def _shift_plain(points: Floats, first: int, stop: int, rules: Rules, covered: Ints, found: Floats) -> bool:
+    """`_shift` for a flat kernel on intervals alone. It is the default, and this has no branch."""
+    centre_us, radius_us, members, total_us = found[0], _radius_us(found[0], rules), 0, 0.0
+    for point in range(np.uint64(first), np.uint64(stop)):  # Unsigned, so that no index is checked for sign.
+        inside = abs(points[0, point] - centre_us) <= radius_us
+        covered[point] |= inside
+        members, total_us = members + inside, total_us + inside * points[0, point]
+    found[0], found[1] = total_us / members, members
+    return not abs(found[0] - centre_us) > SETTLED * radius_us
+
+
+@kernel
+def _shift(
     points: Floats,
-    starts: Ints,
-    seed: int,
+    first: int,
+    stop: int,
     radii: Floats,
     rules: Rules,
     covered: Ints,
     weights: Floats,
     found: Floats,
-) -> None:
-    """Move a window from the seed by eq. 3 until it settles. `found` gets its centre and its members."""
-    for axis in range(len(radii)):
-        found[axis] = points[axis, seed]
-    for _ in range(MOST_SHIFTS):
-        radius_us = _radius_us(found[0], rules)
-        first = starts[_cell(found[0] - radius_us, rules)]
-        stop = starts[min(_cell(found[0] + radius_us, rules) + 1, len(starts) - 1)]
-        members = 0
-        for point in range(first, stop):
-            distance = ((points[0, point] - found[0]) * (1 / radius_us)) ** 2
-            for axis in range(1, len(radii)):
-                step = (points[axis, point] / found[axis] - 1) / radii[axis]
-                distance += 0.0 if math.isnan(step) else step**2
-            inside = distance <= 1  # Eq. 4.
-            weights[point] = inside * math.exp(-distance / 2) if rules.gaussian else inside
-            covered[point] |= inside
-            members += inside
-        found[-1], settled = members, True
-        if members == 0:
-            return
-        for axis in range(len(radii)):
-            total = weight = 0.0
-            for point in range(first, stop):
-                if not math.isnan(points[axis, point]):
-                    total += weights[point] * points[axis, point]
-                    weight += weights[point]
-            scale = radii[axis] * found[axis] if axis else radius_us
-            settled &= not abs(total / weight - found[axis]) > SETTLED * scale
-            found[axis] = total / weight
-        if settled:
-            return
+) -> bool:
+    """One step of eq. 3 on `found`, a centre and then its members. Gives whether it has settled."""
+    centre_us, per_radius = found[0], 1 / _radius_us(found[0], rules)
+    members, total_us, weight = 0, 0.0, 0.0
+    for point in range(first, stop):
+        distance = ((points[0, point] - centre_us) * per_radius) ** 2
+        for axis in range(1, len(radii)):
+            step = (points[axis, point] / found[axis] - 1) / radii[axis]
+            distance += 0.0 if math.isnan(step) else step**2
+        inside = distance <= 1  # Eq. 4.
+        share = weights[point] = inside * math.exp(-distance / 2) if rules.gaussian else inside
+        covered[point] |= inside
+        members, total_us, weight = members + inside, total_us + share * points[0, point], weight + share
+    found[0], found[-1] = total_us / weight, members
+    moved = abs(found[0] - centre_us) * per_radius > SETTLED
+    for axis in range(1, len(radii)):
+        total = weight = 0.0
+        for row in range(first, stop):
+            if not math.isnan(points[axis, row]):
+                total, weight = total + weights[row] * points[axis, row], weight + weights[row]
+        moved |= abs(total / weight / found[axis] - 1) > SETTLED * radii[axis]
+        found[axis] = total / weight
+    return not moved  # An empty window has NaN for a centre, and has not moved.
 
 
 @kernel

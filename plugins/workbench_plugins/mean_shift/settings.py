@@ -56,13 +56,16 @@ class ClusteringExtractor(Extractor):
         rules = Rules(**numbers, gaussian=self.kernel == "gaussian")
         return find_clusters(trains, rules, self._columns if joint else [])
 
-    def with_medians(self, vectors: Vectors, trains: Trains, place: int) -> Vectors:
-        """The vectors with each train's RF and PW, as asked for, at `place`. Empty ones stay empty."""
+    def with_medians(self, vectors: Vectors, trains: Trains) -> Vectors:
+        """The vectors with each train's RF and PW, as asked for, after the first value. Empty ones stay empty.
+
+        At the front, they could name a radar in a tree before any interval was looked at.
+        """
         if not self._columns:
             return vectors
         filled, added = vectors.lengths > 0, len(self._columns)
         medians = np.column_stack([_medians(trains, column) for column in self._columns])
-        places = np.repeat(vectors.offsets[:-1][filled] + place, added)
+        places = np.repeat(vectors.offsets[:-1][filled] + 1, added)
         values = np.insert(vectors.values, places, medians[filled].ravel())
         return Vectors(values, offsets_of(vectors.lengths + added * filled))
 

@@ -18,6 +18,11 @@ class NotFoundError(WorkbenchError):
     """The thing that was asked for by name or number does not exist."""
 
 
+def in_one_line(error: BaseException) -> str:
+    """Someone else's exception, fit to be part of a message."""
+    return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
+
+
 def no_such(what: str, name: str, known: Iterable[str]) -> NotFoundError:
     """The error for a mistyped name, with the likeliest intended one."""
     names = {choice.casefold(): choice for choice in sorted(known)}

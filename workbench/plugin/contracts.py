@@ -15,18 +15,28 @@ from workbench.pulses import Ints, Train, Trains
 State = dict[str, Any]
 """What a classifier learned. Each value is a NumPy array of numbers, or anything that JSON can hold."""
 
+Source = Literal["features", "pulses", "modes"]
+"""What a classifier learns from."""
+
 Splitter = Callable[[Train], Ints]
 """Given a recording's next chunk, numbers each pulse with its radar, or -1 for clutter."""
 
 
 class Plugin(BaseModel):
-    """The base of every plugin. The first line of a plugin's docstring is its summary."""
+    """The base of every plugin. A docstring under a setting describes it."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
+    )
 
     name: ClassVar[str]
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Named groups of settings, chosen with `--set preset=NAME`."""
+
+    @classmethod
+    def summary(cls) -> str:
+        """The first line of the plugin's docstring."""
+        return (cls.__doc__ or "").strip().partition("\n")[0]
 
 
 class Reader(Plugin):
@@ -74,7 +84,7 @@ class Classifier(Plugin):
     A label is a whole number, 0 or more, that stands for an emitter. Labels need not be consecutive.
     """
 
-    learns_from: ClassVar[Literal["features", "pulses", "modes"]] = "features"
+    learns_from: ClassVar[Source] = "features"
     incremental: ClassVar[bool] = False
     """Whether `update` is written."""
     state_version: ClassVar[int] = 1

@@ -7,10 +7,11 @@ from typing import Any, Self, get_args
 
 import numpy as np
 
-from workbench.errors import WorkbenchError, no_such
+from workbench.errors import WorkbenchError, in_one_line, no_such
 from workbench.plugin.contracts import Classifier, Extractor, Plugin, State
 from workbench.plugin.predictions import NOBODY, Predictions
 from workbench.plugin.registry import Registry
+from workbench.plugin.state import as_stored
 from workbench.plugin.vectors import Vectors
 from workbench.pri import Mode
 from workbench.pulses import Ints, Trains
@@ -29,8 +30,15 @@ def blaming(plugin: Plugin) -> Iterator[None]:
         yield
     except WorkbenchError:
         raise
-    except Exception as error:
-        raise WorkbenchError(f'Plugin "{plugin.name}" failed: {type(error).__name__}: {error}') from error
+    except (Exception, SystemExit) as error:
+        name = getattr(plugin, "name", type(plugin).__name__)
+        raise WorkbenchError(f'Plugin "{name}" failed: {in_one_line(error)}') from error
+
+
+def extract(extractor: Extractor, trains: Trains) -> Vectors:
+    """An extractor's vectors, checked."""
+    with blaming(extractor):
+        return _checked_vectors(extractor.extract(trains), len(trains))
 
 
 @dataclass(frozen=True)
@@ -63,10 +71,7 @@ class Pipeline:
 
     def inputs(self, trains: Trains) -> Vectors | Trains:
         """What the classifier is shown of these trains."""
-        if self.extractor is None:
-            return trains
-        with blaming(self.extractor):
-            return _checked_vectors(self.extractor.extract(trains), len(trains))
+        return trains if self.extractor is None else extract(self.extractor, trains)
 
     def fit(self, inputs: Inputs, labels: Ints) -> State:
         with blaming(self.classifier):
@@ -112,13 +117,14 @@ def _require(holds: object, complaint: str) -> None:
 def _checked_vectors(vectors: Vectors, count: int) -> Vectors:
     _require(isinstance(vectors, Vectors) and len(vectors) == count, "it must give one vector for each train")
     _require(vectors.values.shape == (vectors.offsets[-1],), "its vectors must be flat")
+    _require(vectors.offsets[0] == 0 and (vectors.lengths >= 0).all(), "its offsets must ascend from 0")
     _require(not np.isinf(vectors.values).any(), "a feature is infinite")
     return Vectors(np.asarray(vectors.values, np.float64), np.asarray(vectors.offsets, np.int64))
 
 
 def _checked_state(state: State) -> State:
     _require(isinstance(state, dict) and all(isinstance(key, str) for key in state), "a state must be a dict")
-    return state
+    return as_stored(state)
 
 
 def _checked_predictions(answers: Predictions, count: int, labels: Ints) -> Predictions:
@@ -131,6 +137,11 @@ def _checked_predictions(answers: Predictions, count: int, labels: Ints) -> Pred
         *([] if answers.modes is None else [answers.modes]),
     ]
     _require(all(each.shape == answers.labels.shape for each in matrices), "its matrices differ in shape")
+    _require(answers.labels.ndim == 2 and answers.labels.dtype.kind == "i", "labels must be whole numbers")
+    _require(
+        all(reason is None or isinstance(reason, str) for reason in set(answers.reasons)),
+        "a reason must be text",
+    )
     named = answers.labels != NOBODY
     _require(np.isin(answers.labels[named], labels).all(), "it gave a label that it was never taught")
     _require(np.isfinite(answers.scores[named]).all(), "a score is not a finite number")

@@ -1,6 +1,7 @@
 """Finding the installed plugins. One that is broken is named, and the rest keep working."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +11,7 @@ from typing import Any, TypeVar, cast
 import pluggy
 from pydantic import ValidationError
 
-from workbench.errors import invalid, no_such
+from workbench.errors import WorkbenchError, in_one_line, invalid, no_such
 from workbench.plugin import hooks
 from workbench.plugin.contracts import Classifier, Deinterleaver, Extractor, Plugin, Reader
 
@@ -24,6 +25,8 @@ KINDS: dict[str, type[Plugin]] = {
     "classifier": Classifier,
 }
 BUNDLED = "emitter-workbench"
+NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")  # A dot or colon would split a setting or pair.
+NAME_RULE = "letters and digits that start with a letter, with - between words"
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Registry:
             try:
                 self.register(point.load(), package, version)
             except (Exception, SystemExit) as error:
-                self._report(f'Plugin "{point.name}" of {package} failed to load: {error!r}')
+                self._report(f'Plugin "{point.name}" of {package} failed to load: {in_one_line(error)}')
 
     def register(self, module: object, package: str = "this program", version: str = "") -> None:
         """Add the plugins that the hooks of a module, or of any object, return."""
@@ -77,15 +80,14 @@ class Registry:
         for setting in settings or {}:
             if setting not in plugin.model_fields:
                 raise no_such(f"setting of {name}", setting, plugin.model_fields)
-        try:
-            return plugin.model_validate(settings or {})
-        except ValidationError as error:
-            raise invalid(name, error) from None
+        return instantiate(plugin, settings or {})
 
     def _add(self, found: Installed) -> None:
         base, plugin = KINDS[found.kind], found.plugin
-        if not (isinstance(plugin, type) and issubclass(plugin, base) and getattr(plugin, "name", "")):
-            self._report(f"{found.package} offers {plugin!r}, which is not a named {base.__name__} class.")
+        if not (isinstance(plugin, type) and issubclass(plugin, base)):
+            self._report(f"{found.package} offers {plugin!r}, which is not a subclass of {base.__name__}.")
+        elif not has_valid_name(plugin):
+            self._report(f"{plugin.__name__} of {found.package} is ignored: its name must be {NAME_RULE}.")
         elif (first := self._installed.setdefault(plugin.name, found)).plugin is not plugin:
             self._report(
                 f'Plugin "{plugin.name}" of {found.package} is ignored: {first.package} has that name.'
@@ -94,6 +96,22 @@ class Registry:
     def _report(self, problem: str) -> None:
         self.problems.append(problem)
         log.warning(problem)
+
+
+def has_valid_name(plugin: type[Plugin]) -> bool:
+    name = getattr(plugin, "name", None)
+    return isinstance(name, str) and NAME.fullmatch(name) is not None
+
+
+def instantiate(plugin: type[Kind], settings: Mapping[str, Any]) -> Kind:
+    """The plugin with these settings, or an error that names it and the setting at fault."""
+    name = getattr(plugin, "name", plugin.__name__)
+    try:
+        return plugin.model_validate(settings)
+    except ValidationError as error:
+        raise invalid(name, error) from None
+    except Exception as error:
+        raise WorkbenchError(f'Plugin "{name}" has faulty settings: {in_one_line(error)}') from error
 
 
 @cache

@@ -13,11 +13,11 @@ JSON_MEMBER, ARRAY_PREFIX = "json", "array."
 
 def pack_state(state: State) -> bytes:
     """An .npz archive of the arrays, with the other values as one JSON member."""
-    arrays = {ARRAY_PREFIX + key: value for key, value in state.items() if isinstance(value, np.ndarray)}
-    others = {key: value for key, value in state.items() if ARRAY_PREFIX + key not in arrays}
-    arrays[JSON_MEMBER] = np.frombuffer(json.dumps(others, default=_plain_number).encode(), np.uint8)
+    arrays, others = _split(state)
+    members = {ARRAY_PREFIX + key: array for key, array in arrays.items()}
+    members[JSON_MEMBER] = np.frombuffer(others.encode(), np.uint8)
     archive = io.BytesIO()
-    np.savez(archive, allow_pickle=False, **arrays)
+    np.savez(archive, allow_pickle=False, **members)
     return archive.getvalue()
 
 
@@ -25,6 +25,22 @@ def unpack_state(packed: bytes) -> State:
     with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
         arrays = {name.removeprefix(ARRAY_PREFIX): archive[name] for name in archive if name != JSON_MEMBER}
         return {**json.loads(archive[JSON_MEMBER].tobytes()), **arrays}
+
+
+def as_stored(state: State) -> State:
+    """The state as a later process would load it, so that a model behaves the same from the start."""
+    arrays, others = _split(state)
+    return {**json.loads(others), **arrays}
+
+
+def _split(state: State) -> tuple[dict[str, Any], str]:
+    """The arrays, and the rest as JSON."""
+    arrays = {key: value for key, value in state.items() if isinstance(value, np.ndarray)}
+    for key, array in arrays.items():
+        if array.dtype.hasobject:
+            raise TypeError(f'a state holds arrays of numbers, but "{key}" is an array of objects')
+    others = {key: value for key, value in state.items() if key not in arrays}
+    return arrays, json.dumps(others, default=_plain_number)
 
 
 def _plain_number(value: Any) -> Any:

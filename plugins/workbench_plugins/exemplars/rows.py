@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from workbench.pulses import Floats
 
 BLOCK_CELLS = 8_000_000  # 64 MB of float64: large enough for matrix products to run at full speed.
+CACHED_CELLS = 100_000  # For work of a few steps a cell, where fetching memory is the cost.
 FARTHEST = 1e9  # Ranges of a feature. Beyond any reach, yet sums of such values stay finite in float32.
 DONORS_A_HOLE = 5
 MOST_DONORS = 4000  # Keeps the cost of filling holes linear in the number of samples.
@@ -19,9 +20,9 @@ Rows = NDArray[np.float32]
 """Scaled feature vectors, one a row."""
 
 
-def blocks(count: int, width: int) -> Iterator[slice]:
+def blocks(count: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
     """Runs of rows, each small enough to hold as a matrix of this width."""
-    step = max(1, BLOCK_CELLS // max(width, 1))
+    step = max(1, cells // max(width, 1))
     return (slice(start, min(start + step, count)) for start in range(0, count, step))
 
 
@@ -36,8 +37,8 @@ def value_ranges(matrix: Matrix) -> tuple[Floats, Floats]:
 
 def scaled(matrix: Matrix, lows: Floats, spans: Floats) -> Rows:
     rows = np.empty(matrix.shape, np.float32)
-    for block in blocks(*matrix.shape):
-        rows[block] = ((matrix[block] - lows) / spans).clip(-FARTHEST, FARTHEST)
+    for block in blocks(*matrix.shape, cells=CACHED_CELLS):
+        np.clip((matrix[block] - lows) / spans, -FARTHEST, FARTHEST, out=rows[block])
     return rows
 
 

@@ -1,4 +1,4 @@
-"""Feature selection and classification by local learning (Sun, Todorovic and Goodison, IEEE TPAMI 32(9), 2010).
+"""Feature selection by local learning (Sun, Todorovic and Goodison, IEEE TPAMI 32(9), 2010).
 
 `LocalLearning` is the method as a scikit-learn estimator. `LocalLearner` is the `local-learning` plugin.
 """
@@ -24,11 +24,14 @@ __getattr__ = lazy_exports({"LocalLearning": "workbench_plugins.local_learning.e
 class LocalLearner(Classifier):
     """Keeps the features that tell near neighbours apart, and names the nearest emitter by those."""
 
-    name: ClassVar[str] = "local-learning"
+    name = "local-learning"
 
-    sigma: float = Field(2.0, gt=0, description="The distance over which a neighbour's influence fades.")
-    penalty: float = Field(1.0, gt=0, description="λ, the cost of weight. More keeps fewer features.")
-    passes: int = Field(11, ge=1, description="The most times that neighbours are found again.")
+    sigma: float = Field(2.0, gt=0)
+    """The distance over which a neighbour's influence fades."""
+    penalty: float = Field(1.0, gt=0)
+    """λ, the cost of weight. More keeps fewer features."""
+    passes: int = Field(11, ge=1)
+    """The most times that neighbours are found again."""
 
     def fit(self, inputs: Vectors, labels: Ints) -> State:
         from workbench_plugins.local_learning.weights import learn_weights
@@ -52,7 +55,8 @@ class LocalLearner(Classifier):
         kept = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
         return "\n".join(
             [
-                f"{Exemplars.from_state(state)}. Kept {len(kept):,} of {len(weights):,} features, heaviest first:",
+                f"{Exemplars.from_state(state)}.",
+                f"Kept {len(kept):,} of {len(weights):,} features, heaviest first:",
                 *(f"  feature {feature}: weight {weights[feature]:.3g}" for feature in kept),
             ]
         )

@@ -28,11 +28,23 @@ def weighted_differences(rows: Rows, samples: Rows, shares: Rows) -> Rows:
     """Σⱼ sharesᵢⱼ × |rowᵢ − sampleⱼ|, feature by feature."""
     sums = np.zeros(rows.shape, np.float32)
     for start in range(0, rows.shape[1], TILE):
+        tile = samples[:, start : start + TILE].copy()
         for i in range(len(rows)):
-            total, own = sums[i, start : start + TILE], rows[i, start : start + TILE]
-            for j in range(len(samples)):
-                share, other = shares[i, j], samples[j, start : start + TILE]
-                if share != 0:
-                    for feature in range(len(total)):
-                        total[feature] += share * abs(own[feature] - other[feature])
+            _add_differences(sums[i, start : start + TILE], rows[i, start : start + TILE], tile, shares[i])
     return sums
+
+
+@kernel
+def _add_differences(total: Rows, own: Rows, samples: Rows, shares: Rows) -> None:
+    # Four samples at a time: loading and storing the total is what takes the time.
+    fours = len(samples) - len(samples) % 4
+    for j in range(0, fours, 4):
+        a, b, c, d = shares[j], shares[j + 1], shares[j + 2], shares[j + 3]
+        if a != 0 or b != 0 or c != 0 or d != 0:
+            for k in range(len(total)):
+                x = own[k]
+                first = a * abs(x - samples[j, k]) + b * abs(x - samples[j + 1, k])
+                total[k] += first + (c * abs(x - samples[j + 2, k]) + d * abs(x - samples[j + 3, k]))
+    for j in range(fours, len(samples)):
+        for k in range(len(total)):
+            total[k] += shares[j] * abs(own[k] - samples[j, k])

@@ -10,6 +10,7 @@ from workbench_plugins.exemplars.rows import Rows, blocks
 from workbench_plugins.local_learning.kernels import manhattan, weighted_differences
 
 NEGLIGIBLE = 1e-4  # Of the nearest neighbour's chance. Skipping such neighbours saves most of the work.
+BLOCK_PAIRS = 1_000_000  # Several matrices of this size are alive at once, in each thread.
 CELLS_A_THREAD = 20_000_000  # Differences of one feature: about a millisecond's work.
 
 
@@ -37,19 +38,26 @@ class Neighbours:
 
         return self._in_blocks(work, len(rows)).astype(np.float64)
 
-    def margins(self, anchors: Ints) -> Rows:
+    def margin_vectors(self, anchors: Ints) -> Rows:
         """zᵢ = E_miss |xᵢ − xⱼ| − E_hit |xᵢ − xⱼ| for these samples, each of which has a hit and a miss."""
 
         def work(block: slice) -> Rows:
-            rows = self._samples[anchors[block]]
-            distances = manhattan(self._weighted(rows), self._columns)
-            distances[np.arange(len(rows)), anchors[block]] = np.inf
-            hit = self._classes[anchors[block], None] == self._classes
-            shares = self._chances(np.where(hit, np.inf, distances))
-            shares -= self._chances(np.where(hit, distances, np.inf))
-            return weighted_differences(rows, self._samples, shares)
+            _, shares = self._around(anchors[block])
+            return weighted_differences(self._samples[anchors[block]], self._samples, shares)
 
         return self._in_blocks(work, len(anchors))
+
+    def margins(self, anchors: Ints) -> Rows:
+        """w·zᵢ, which costs far less than zᵢ itself."""
+        return self._in_blocks(lambda block: np.vecdot(*self._around(anchors[block])), len(anchors))
+
+    def _around(self, anchors: Ints) -> tuple[Rows, Rows]:
+        """The distance to each sample, and its chance of being the nearest miss, less that for hit."""
+        distances = manhattan(self._weighted(self._samples[anchors]), self._columns)
+        hit = self._classes[anchors, None] == self._classes
+        to_hits, to_misses = np.where(hit, distances, np.inf), np.where(hit, np.inf, distances)
+        to_hits[np.arange(len(anchors)), anchors] = np.inf
+        return distances, self._chances(to_misses) - self._chances(to_hits)
 
     def _chances(self, distances: Rows) -> Rows:
         """That each sample is the nearest: softmax(−d / σ) along each row."""
@@ -63,7 +71,7 @@ class Neighbours:
 
     def _in_blocks(self, work: Callable[[slice], Rows], count: int) -> Rows:
         def run(first: int, stop: int) -> list[Rows]:
-            parts = blocks(stop - first, len(self._samples))
+            parts = blocks(stop - first, len(self._samples), BLOCK_PAIRS)
             return [work(slice(first + part.start, first + part.stop)) for part in parts]
 
         runs = spread(run, np.arange(count + 1) * self._samples.size, CELLS_A_THREAD)

@@ -1,5 +1,7 @@
 """Learning the feature weights: find neighbours, widen the margins between them, and repeat."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.optimize import fmin_l_bfgs_b
 from scipy.special import expit
@@ -11,6 +13,8 @@ from workbench_plugins.local_learning.neighbours import Neighbours
 
 SETTLED = 0.01  # The authors' limit on the movement of √w, scaled to a maximum of 1.
 MOST_SAMPLES = 3000  # A pass costs the square of this. Prediction still uses every sample.
+STEPS = (1, 1 / 2, 1 / 4, 1 / 8)
+VANISHED = 1e-3  # Of the heaviest weight.
 NEWCOMERS = 100  # Features that may join the working set at a time.
 WORTH_JOINING = 0.02  # A feature joins if its pull exceeds the penalty by this fraction.
 MOST_ROUNDS = 30
@@ -22,20 +26,44 @@ def learn_weights(rows: Rows, offsets: Ints, sigma: float, penalty: float, passe
     rows, offsets = _thinned(rows, offsets)
     sizes, width = np.diff(offsets), rows.shape[1]
     anchors = np.flatnonzero(np.repeat((sizes > 1) & (len(sizes) > 1), sizes))
-    weights, fitted = np.full(width, max(width, 1) ** -0.5), np.zeros(width)
+    weights, goal, loss = np.full(width, max(width, 1) ** -0.5), np.zeros(width), np.inf
     if not len(anchors):
         return weights, 0
+
+    def loss_with(trial: Floats) -> float:
+        margins = Neighbours(rows, offsets, trial, sigma).margins(anchors)
+        return _logistic_loss(margins.astype(np.float64)) + penalty * float(trial.sum())
+
     for done in range(1, passes + 1):
-        margins = Neighbours(rows, offsets, weights, sigma).margins(anchors)
+        margins = Neighbours(rows, offsets, weights, sigma).margin_vectors(anchors)
         with threadpool_limits(1, "blas"):  # Waking threads costs more than these small products do.
-            fitted = widest_margin(margins, penalty, fitted)
-        if not fitted.any():  # No feature pays its penalty, and without weights there are no neighbours.
+            goal = widest_margin(margins, penalty, goal)
+        if not goal.any():  # No feature pays its penalty, and without weights there are no neighbours.
             return weights, done
-        moved = np.linalg.norm(np.sqrt(fitted / fitted.max()) - np.sqrt(weights / weights.max()))
-        weights = fitted
-        if moved < SETTLED:
+        before, (weights, loss) = weights, _step(weights, loss, goal, loss_with)
+        if np.linalg.norm(np.sqrt(weights / weights.max()) - np.sqrt(before / before.max())) < SETTLED:
             break
     return weights, done
+
+
+def _step(
+    weights: Floats, loss: float, goal: Floats, loss_with: Callable[[Floats], float]
+) -> tuple[Floats, float]:
+    """The longest step towards the goal that lowers the loss, once the neighbours have moved with it.
+
+    The authors always go the whole way. With several classes that can swing for ever between two sets of
+    features, each of which confuses the classes that the other tells apart.
+    """
+    for step in STEPS:
+        trial = (1 - step) * weights + step * goal
+        trial[trial < VANISHED * trial.max()] = 0
+        if (lower := loss_with(trial)) < loss:
+            return trial, lower
+    return weights, loss
+
+
+def _logistic_loss(margins: Floats) -> float:
+    return float(np.logaddexp(0, -margins).sum())
 
 
 def widest_margin(margins: Rows, penalty: float, start: Floats) -> Floats:
@@ -64,8 +92,8 @@ def _minimise(margins: Floats, penalty: float, start: Floats) -> Floats:
     margins, costs = margins / lengths, penalty / lengths
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
-        shortfall = -(margins @ scaled)
-        return np.logaddexp(0, shortfall).sum() + costs @ scaled, costs - expit(shortfall) @ margins
+        reached = margins @ scaled
+        return _logistic_loss(reached) + costs @ scaled, costs - expit(-reached) @ margins
 
     best: Floats = fmin_l_bfgs_b(loss, start * lengths, bounds=[(0, None)] * len(start), factr=PRECISION)[0]
     return best / lengths

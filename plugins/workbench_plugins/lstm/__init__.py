@@ -15,15 +15,17 @@ from workbench_plugins.exemplars.samples import Exemplars
 class Lstm(Classifier):
     """A recurrent network that reads the raw intervals. Needs the lstm extra."""
 
-    name: ClassVar[str] = "lstm"
-    learns_from: ClassVar[Literal["pulses"]] = "pulses"
+    name = "lstm"
+    learns_from = "pulses"
 
-    units: int = Field(48, ge=1, le=1024, description="The size of the network's memory.")
-    window: int = Field(32, ge=1, le=1024, description="The intervals that it reads at a stretch.")
-    steps: int | None = Field(
-        None, ge=1, description="Steps of training. By default there are more for more emitters."
-    )
-    seed: int = Field(0, ge=0, description="Decides the first weights, and the windows that it trains on.")
+    units: int = Field(48, ge=1, le=1024)
+    """The size of the network's memory."""
+    window: int = Field(32, ge=1, le=1024)
+    """The intervals that it reads at a stretch."""
+    steps: int | None = Field(None, ge=1)
+    """Steps of training. By default there are more for more emitters."""
+    seed: int = Field(0, ge=0)
+    """Decides the first weights, and the windows that it trains on."""
 
     def fit(self, inputs: Trains, labels: Ints) -> State:
         _require_torch()

@@ -13,12 +13,12 @@ from workbench_plugins.exemplars.samples import Exemplars
 class Svm(Classifier):
     """A support vector machine for each emitter, with a Gaussian kernel."""
 
-    name: ClassVar[str] = "svm"
+    name = "svm"
 
-    c: float = Field(10.0, gt=0, description="The penalty for a sample on the wrong side of the margin.")
-    gamma: float | None = Field(
-        None, gt=0, description="The kernel is exp(−gamma × distance²). By default it suits the samples."
-    )
+    c: float = Field(10.0, gt=0)
+    """The penalty for a sample on the wrong side of the margin."""
+    gamma: float | None = Field(None, gt=0)
+    """The kernel is exp(−gamma × distance²). By default it suits the samples."""
 
     def fit(self, inputs: Vectors, labels: Ints) -> State:
         from workbench_plugins.svm.fitting import fit_machines

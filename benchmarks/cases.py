@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from workbench.evaluation.paper import paper_radars
 from workbench.pri import (
     Dwell,
     Emitter,
@@ -28,12 +29,7 @@ SCENARIOS = {
     "mixed": Noise(pulses=(40, 400), missing=(0.0, 0.6), spurious=(0.0, 1.0), toa_error_us=(0.1, 3.0)),
 }
 
-PAPER_RADARS = [  # doi:10.3390/rs14184468, table 2
-    Mode(pri=Fixed(pri_us=300)),
-    Mode(pri=Staggered(levels_us=(100, 300, 500))),
-    Mode(pri=Staggered(levels_us=(100, 300, 500, 700))),
-    Mode(pri=Staggered(levels_us=(100, 320, 500, 700))),
-]
+PAPER_RADARS = paper_radars(tolerance=0.01)  # Harder than the paper's: each unit's clock is up to 1% off.
 
 KIND_SHARES = {"staggered": 8, "fixed": 3, "dwell": 3, "jittered": 2, "sliding": 2, "wobulated": 2}
 RADAR_BANDS_MHZ = [(1215, 1400), (2700, 3100), (5250, 5850), (9000, 9500)]

@@ -57,7 +57,7 @@ class ClusteringExtractor(Extractor):
         return find_clusters(trains, rules, self._columns if joint else [])
 
     def with_medians(self, vectors: Vectors, trains: Trains) -> Vectors:
-        """The vectors with each train's RF and PW, as asked for, after the first value. Empty ones stay empty.
+        """The vectors with each train's RF and PW, as asked for, second. Empty ones stay empty.
 
         At the front, they could name a radar in a tree before any interval was looked at.
         """

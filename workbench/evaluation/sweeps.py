@@ -1,0 +1,104 @@
+"""Evaluating on trains simulated from the modes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from workbench.errors import WorkbenchError
+from workbench.evaluation.conditions import Condition
+from workbench.evaluation.results import Answers, Result, summarise
+from workbench.evaluation.trials import Examiner, Labelled, Lesson, Methods, Modes
+from workbench.plugin import NOBODY
+from workbench.pri import Noise
+from workbench.pri.simulation import simulate
+from workbench.progress import Progress, unwatched
+
+MOST_REPEATS = 100  # The paper's.
+MOST_PULSES = 200_000_000  # In one trial: 1.6 GB of arrival times.
+TESTS_IN_ALL, MOST_TESTS_EACH = 2000, 200  # By default. 2,000 trains fix an accuracy to about a point.
+TRAINING, TESTING = 0, 1  # Part of each seed, so that the two never share a train.
+
+
+class Point(NamedTuple):
+    """One condition, and what to report it as."""
+
+    experiment: str
+    value: float | None
+    condition: Condition
+
+
+def sweep_points(base: Condition, sweeps: Mapping[str, Sequence[Any]]) -> list[Point]:
+    """Each field in turn takes each of its values, while the others stay as in `base`."""
+    changed = [(name, base.changed(**{name: value})) for name, values in sweeps.items() for value in values]
+    points = [Point(name, getattr(condition, name), condition) for name, condition in changed]
+    return points or [Point("simulated", None, base)]
+
+
+def evaluate_simulated(
+    methods: Methods,
+    names: Sequence[str],
+    modes: Modes,
+    points: Sequence[Point],
+    repeats: int = 1,
+    seed: int = 0,
+    progress: Progress = unwatched,
+) -> list[Result]:
+    """A result for each point and method. Every repeat draws new trains for training and for testing."""
+    if not 1 <= repeats <= MOST_REPEATS:
+        raise WorkbenchError(f"repeats must be from 1 to {MOST_REPEATS}.")
+    if not any(modes):
+        raise WorkbenchError("No emitter has a mode to simulate. Add one with: workbench emitter add")
+    conditions = dict.fromkeys(point.condition for point in points)
+    examiner = Examiner(methods, len(conditions) * repeats, progress)
+    for condition in conditions:
+        _check_size(condition, modes, examiner)
+    runs = {
+        condition: [_trial(examiner, modes, condition, (seed, repeat)) for repeat in range(repeats)]
+        for condition in conditions
+    }
+    return [
+        summarise(method, [run[method] for run in runs[condition]], names, experiment, value)
+        for experiment, value, condition in points
+        for method in methods
+    ]
+
+
+def _sizes(condition: Condition, modes: Modes, examiner: Examiner) -> tuple[int, int]:
+    """The training and test trains of each emitter."""
+    tests = condition.tests or min(max(TESTS_IN_ALL // sum(map(bool, modes)), 1), MOST_TESTS_EACH)
+    return condition.samples * examiner.needs_examples, tests
+
+
+def _check_size(condition: Condition, modes: Modes, examiner: Examiner) -> None:
+    """Refuse before the first trial what would fail at a later one."""
+    each = condition.noise.ranges()["pulses"][1] * sum(_sizes(condition, modes, examiner))
+    if (pulses := each * sum(map(bool, modes))) > MOST_PULSES:
+        raise WorkbenchError(
+            f"A trial would simulate {pulses:,} pulses, and the limit is {MOST_PULSES:,}. "
+            "Ask for fewer samples, tests or pulses."
+        )
+
+
+def _trial(
+    examiner: Examiner, modes: Modes, condition: Condition, seed: tuple[int, int]
+) -> dict[str, Answers]:
+    samples, tests = _sizes(condition, modes, examiner)
+    heard = np.random.default_rng(seed).permutation([label for label, own in enumerate(modes) if own])
+    untaught = set(heard[: min(round(condition.strangers * len(heard)), len(heard) - 1)].tolist())
+    taught = [() if label in untaught else own for label, own in enumerate(modes)]
+    lesson = Lesson(taught, _simulated(taught, samples, condition.noise, (*seed, TRAINING)))
+    trains, labels = _simulated(modes, tests, condition.noise, (*seed, TESTING))
+    return examiner.trial(lesson, Labelled(trains, np.where(np.isin(labels, list(untaught)), NOBODY, labels)))
+
+
+def _simulated(modes: Modes, each: int, noise: Noise, seed: tuple[int, ...]) -> Labelled:
+    """`each` trains of every emitter, dealt evenly to its modes."""
+    return Labelled.concat(
+        [
+            Labelled(simulate(mode, count, noise, (*seed, label, index)), np.full(count, label))
+            for label, own in enumerate(modes)
+            for index, mode in enumerate(own)
+            if (count := len(range(index, each, len(own))))
+        ]
+    )

@@ -1,7 +1,6 @@
 """The `svm` classifier."""
 
 from collections.abc import Mapping
-from typing import ClassVar
 
 from pydantic import Field
 

@@ -33,7 +33,7 @@ def answer(state: State, vectors: Vectors, radius: float, cross_check: bool) -> 
     unknown, close = strays >= 0, scores[:, 0] < CLEAR_LEAD * scores[:, 1]
     verdicts = np.where(unknown, "unknown", np.where(close, "ambiguous", "match"))
     reasons = np.where(close, np.array("several emitters fit about equally", object), np.array(None))
-    for row in np.flatnonzero(unknown):
+    for row in np.flatnonzero(unknown).tolist():
         reasons[row] = _why_unknown(vectors[row], strays[row])
     labels = np.append(state["labels"], NOBODY)[classes]
     confidence = np.where(unknown, np.nan, np.minimum(scores[:, 0], 1))

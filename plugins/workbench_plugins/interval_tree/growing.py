@@ -54,7 +54,8 @@ def grow(vectors: Vectors, classes: Ints, rules: Rules) -> Tree:
 def _worth_a_node(parents: Ints, rules: Rules) -> NDArray[np.bool_]:
     """Without a radius every value fits an only child, so its samples just go on to the next feature."""
     only_child = (np.diff(parents, prepend=-1) != 0) & (np.diff(parents, append=-1) != 0)
-    return np.logical_not(only_child & (parents > 0) & np.isinf(rules.radius))
+    skipped: NDArray[np.bool_] = only_child & (parents > 0) & np.isinf(rules.radius)
+    return ~skipped
 
 
 def _assemble(nodes: _Level, class_count: int) -> Tree:

@@ -50,7 +50,8 @@ class ClusteringExtractor(Extractor):
         return self
 
     def clusters(self, trains: Trains, joint: bool = False) -> "Clusters":
-        from workbench_plugins.mean_shift.clustering import Rules, find_clusters
+        from workbench_plugins.mean_shift.clustering import find_clusters
+        from workbench_plugins.mean_shift.window import Rules
 
         numbers = self.model_dump(include=set(Rules._fields))
         rules = Rules(**numbers, gaussian=self.kernel == "gaussian")

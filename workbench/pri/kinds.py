@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
@@ -20,6 +20,9 @@ SHARED_FIELDS = ("jitter", "jitter_shape", "tolerance")
 class PriModel(Definition):
     """What every kind has."""
 
+    sweeps: ClassVar[bool] = False
+    """Whether people think of it as covering a span, and not as a set of levels."""
+
     kind: str
     jitter: float = Field(0.0, ge=0, lt=1)
     jitter_shape: Literal["uniform", "gaussian"] = "uniform"
@@ -35,6 +38,15 @@ class PriModel(Definition):
     def pattern(self) -> Pattern:
         gaussian = self.jitter_shape == "gaussian"
         return Pattern(tuple(self.positions()), self.random_order, self.jitter, gaussian, self.tolerance)
+
+    def bands(self) -> list[tuple[float, float]]:
+        """The shortest and longest µs of each span in which intervals fall, for searching."""
+        pattern = self.pattern()
+        spans = sorted({position[:2] for position in pattern.positions})
+        if self.sweeps:
+            spans = [(spans[0][0], spans[-1][1])]
+        stray = pattern.stray
+        return [(low * (1 - stray), high * (1 + stray)) for low, high in spans]
 
     @model_serializer(mode="wrap")
     def _kind_first(self, dump: SerializerFunctionWrapHandler) -> Any:
@@ -82,6 +94,8 @@ class Jittered(PriModel):
 class Sliding(PriModel):
     """Equal steps from one interval to another, both included, and then again."""
 
+    sweeps: ClassVar[bool] = True
+
     kind: Literal["sliding"] = "sliding"
     start_us: Number
     stop_us: Number
@@ -116,6 +130,8 @@ class Dwell(PriModel):
 
 class Wobulated(PriModel):
     """Intervals of mean × (1 + depth × sin(2πk / steps))."""
+
+    sweeps: ClassVar[bool] = True
 
     kind: Literal["wobulated"] = "wobulated"
     mean_us: Number

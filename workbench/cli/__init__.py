@@ -1,0 +1,52 @@
+"""The `workbench` command. Each command parses, calls `Library`, and shows the result."""
+
+import gc
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from workbench.cli import db, demo, discover, emitter, model, pulses, recognition, recognize, sample
+from workbench.cli.context import Commands, report_to_standard_error
+
+# Rich's help and tracebacks are slow to load, and would take names in square brackets as markup.
+app = typer.Typer(cls=Commands, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+for module in (demo, recognize, pulses, discover):
+    app.add_typer(module.app)
+app.add_typer(model.training)
+for group in (emitter, sample, model, recognition, db):
+    app.add_typer(group.app, no_args_is_help=True)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(version("emitter-workbench"))
+        raise typer.Exit
+
+
+@app.callback()
+def workbench(
+    ctx: typer.Context,
+    db: Annotated[
+        str, typer.Option(envvar="WORKBENCH_DB", metavar="PATH_OR_URL", help="The library.")
+    ] = "workbench.db",
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Recognise radars from recorded pulses. To see the whole job, run: workbench demo"""
+    ctx.obj = db
+    report_to_standard_error()
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(200_000)  # Imports and results make many objects and little garbage.
+    try:
+        app(prog_name="workbench")
+    finally:
+        gc.freeze()  # Spares a last collection over everything that was imported.

@@ -1,0 +1,79 @@
+"""What surrounds every command: its library, its progress bar, and the one place where errors become a line."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import typer
+from typer.core import TyperGroup
+
+from workbench.cli.output import note
+from workbench.errors import WorkbenchError
+from workbench.progress import Progress, unwatched
+
+if TYPE_CHECKING:
+    from workbench.library import Library
+
+QUIET_S = 0.5  # A job that ends sooner needs no progress bar.
+
+
+class Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # As after `| head`. Typer ends quietly.
+            raise
+        except (WorkbenchError, OSError) as error:
+            note(" ".join(str(error).splitlines()))
+            raise typer.Exit(1) from None
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def report_to_standard_error() -> None:
+    for package in ("workbench", "workbench_plugins"):
+        logger = logging.getLogger(package)
+        logger.handlers = [_Notes()]
+        logger.setLevel(logging.INFO)
+
+
+@contextmanager
+def open_library(ctx: typer.Context, *, create: bool = False, read_only: bool = False) -> Iterator[Library]:
+    """The library of `--db`. It is touched only when needed, so a command that fails early creates nothing."""
+    from workbench.library import Library
+
+    with (
+        progress_bar() as progress,
+        Library(ctx.obj, create=create, read_only=read_only, progress=progress) as library,
+    ):
+        yield library
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """One line on a terminal, which the next thing printed replaces."""
+    if not sys.stderr.isatty():
+        yield unwatched
+        return
+    due = time.monotonic() + QUIET_S
+
+    def show(task: str, done: float, total: float | None) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + 0.1
+            share = min(done / total, 1) if total else None
+            bar = "…" if share is None else f" {'█' * round(share * 30):░<30} {share:.0%}"
+            note(task + bar, passing=True)
+
+    try:
+        yield show
+    finally:
+        note("", passing=True)

@@ -1,0 +1,51 @@
+"""`workbench demo`: the whole job, as the commands that a user would type."""
+
+import shlex
+from contextlib import chdir
+from tempfile import TemporaryDirectory
+
+import typer
+
+from workbench.cli.output import say
+
+app = typer.Typer()
+
+STEPS = {
+    "Register three radars.": [
+        "emitter add harbour --pri 833 --rf 9410 --pw 0.3",
+        "emitter add airport --pri 900,1100,1000,1250 --rf 2700..2900 --pw 1",
+        "emitter add weather --pri 1093,3140 --pulses 16,4 --rf 2700..3000 --pw 1.6",
+    ],
+    "Make noisy pulses of each, and of a stranger.": [
+        "simulate --missing 0.3 --spurious 0.3 --toa-error 1 --out night.csv",
+        "simulate --pri 900,1000,1100,1250 --rf 2800 --pw 1 --missing 0.2 --toa-error 1 --out stranger.csv",
+    ],
+    "Recognise them. The stranger has the airport's intervals in another order.": [
+        "recognize night.csv stranger.csv",
+        "recognition show 1",
+    ],
+    "Train the interval tree, and ask it too.": ["train tree", "recognize night.csv --model tree"],
+    "Ask what was heard.": ["recognition stats --by emitter"],
+}
+NEXT = """The scratch library is gone. Next, try this in a folder of your own:
+
+  workbench emitter import --starter civil   # creates workbench.db
+  workbench simulate ARSR-4 --out test.csv   # or bring a recording
+  workbench recognize test.csv
+  workbench analyze test.csv                 # the PRI model, with no library
+  workbench --help"""
+
+
+@app.command()
+def demo(ctx: typer.Context) -> None:
+    """Show the whole job on a scratch library."""
+    program = ctx.find_root().command
+    with TemporaryDirectory() as folder, chdir(folder):
+        for purpose, commands in STEPS.items():
+            say(f"# {purpose}", bold=True)
+            for command in commands:
+                say(f"$ workbench {command}", bold=True)
+                if status := program.main(["--db", "demo.db", *shlex.split(command)], standalone_mode=False):
+                    raise typer.Exit(status)
+            say()
+    say(NEXT)

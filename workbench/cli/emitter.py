@@ -1,0 +1,248 @@
+"""`workbench emitter`: registering, finding and changing radar types."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from workbench.cli.context import open_library
+from workbench.cli.options import MODE, READING, option, reading_of, taking
+from workbench.cli.output import PAGE, Columns, Format, Limit, details, page_size, say, show, show_data
+from workbench.records import Ambiguity, Change, EmitterRecord
+from workbench.wording import counted, mode_text, pri_text, values_text
+
+app = typer.Typer(name="emitter", help="Register, find and change radar types.")
+
+ABOUT = {
+    "description": option(str, "What the radar is."),
+    "tags": option(list[str], "A tag. Repeat it for more.", "--tag"),
+    "source": option(str, "Where its figures come from."),
+}
+SEARCH = {
+    "pri": option(str, "µs or a range, within the mode's tolerance."),
+    "prf": option(str, "Hz or a range."),
+    "rf": option(str, "MHz or a range."),
+    "pw": option(str, "µs or a range."),
+    "kind": option(str, "The kind of PRI model."),
+    "tag": option(str, "A tag."),
+    "text": option(str, "Words of its name, description, source, tags or modes."),
+    "removed": option(bool, "Removed emitters, in place of live ones.", "--removed"),
+}
+COLUMNS: Columns[EmitterRecord] = {
+    "Emitter": lambda each: each.name,
+    "Modes": lambda each: len(each.modes),
+    "PRI": lambda each: " | ".join(dict.fromkeys(pri_text(mode["pri"]) for mode in each.modes)),
+    "RF MHz": lambda each: _bands(each, "rf_mhz"),
+    "PW µs": lambda each: _bands(each, "pw_us"),
+    "Samples": lambda each: each.samples or None,
+}
+
+
+@app.command()
+@taking(about=ABOUT, fields=MODE, reading=READING)
+def add(
+    ctx: typer.Context,
+    name: str,
+    about: Any,
+    fields: Any,
+    reading: Any,
+    mode: Annotated[str, typer.Option(help="The mode's name. A known emitter gains this mode.")] = "main",
+    file: Annotated[str | None, typer.Option("--from", help="Estimate the mode from these pulses.")] = None,
+    train: Annotated[str | None, typer.Option(help="Which radar of that file.")] = None,
+) -> None:
+    """Register a mode, typed or estimated from pulses."""
+    with open_library(ctx, create=True) as library:
+        chosen = library.estimate_mode(file, mode, train=train, **reading_of(reading)) if file else mode
+        show_change(library.add_emitter(name, chosen, **about, **fields))
+
+
+@app.command("import")
+def import_(
+    ctx: typer.Context,
+    file: Annotated[str | None, typer.Argument(help="JSON, YAML or CSV.")] = None,
+    starter: Annotated[str | None, typer.Option(help="A bundled library, in place of a file: civil.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Let the file overrule later edits.")] = False,
+    format: Format = "table",
+) -> None:
+    """Merge a library file, all or nothing. It deletes nothing, and undoes no later edit."""
+    with open_library(ctx, create=True) as library:
+        changes = library.import_emitters(file, starter=starter, dry_run=dry_run, force=force)
+    if format == "table":
+        _summarise_import(changes, dry_run)
+    else:
+        show(changes, format, {}, fields=Change.__slots__)
+
+
+@app.command()
+def export(
+    ctx: typer.Context, file: Annotated[str, typer.Argument(help=".json, .yaml or .csv; - prints YAML.")]
+) -> None:
+    """Write every emitter to a library file."""
+    with open_library(ctx) as library:
+        count = library.export_emitters(file)
+    if file != "-":
+        say(f"Wrote {counted(count, 'emitter')} to {file}.")
+
+
+@app.command("list", help="List the emitters.")
+@app.command()
+@taking(search=SEARCH)
+def find(ctx: typer.Context, search: Any, limit: Limit = None, format: Format = "table") -> None:
+    """Find emitters by PRI or PRF, RF, PW, kind, tag or text."""
+    with open_library(ctx) as library:
+        found = library.emitters(limit=page_size(format, limit), **search)
+        show(
+            found,
+            format,
+            COLUMNS,
+            fields=EmitterRecord.__slots__,
+            total=lambda: library.count_emitters(**search),
+            empty="No emitters found.",
+        )
+
+
+@app.command("show")
+def show_one(ctx: typer.Context, name: str, format: Format = "table") -> None:
+    """Show an emitter and its modes."""
+    with open_library(ctx) as library:
+        found = library.emitter(name)
+    if format != "table":
+        return show_data(found, format)
+    about = {"Description": found.description, "Tags": ", ".join(found.tags), "Source": found.source}
+    details(
+        {
+            "Emitter": found.name,
+            "Removed": found.removed,
+            **about,
+            "Revision": found.revision,
+            "Samples": found.samples,
+        }
+    )
+    for mode in found.modes:
+        say(f"\nMode {mode['name']}", bold=True)
+        say("\n".join(f"  {line}" for line in (mode_text(mode), mode.get("description")) if line))
+    return None
+
+
+@app.command()
+@taking(about=ABOUT, fields=MODE)
+def edit(
+    ctx: typer.Context,
+    name: str,
+    about: Any,
+    fields: Any,
+    mode: Annotated[str | None, typer.Option(help="The mode to change, if there are several.")] = None,
+    rename_mode: Annotated[str | None, typer.Option(help="That mode's new name.")] = None,
+    revision: Annotated[
+        int | None, typer.Option(help="Refuse unless the emitter is still at this revision.")
+    ] = None,
+) -> None:
+    """Change what is given, and keep the rest. An empty value, as in --rf "", clears a field."""
+    if not (about or fields or rename_mode):
+        raise typer.BadParameter("Give something to change, such as --pri or --description.")
+    if "tags" in about:
+        about["tags"] = [tag for tag in about["tags"] if tag]
+    with open_library(ctx) as library:
+        show_change(
+            library.edit_emitter(name, mode, rename_mode=rename_mode, revision=revision, **about, **fields)
+        )
+
+
+@app.command()
+def rename(ctx: typer.Context, old: str, new: str) -> None:
+    """Rename an emitter. Its samples and recognitions follow it."""
+    with open_library(ctx) as library:
+        show_change(library.rename_emitter(old, new))
+
+
+@app.command()
+def remove(
+    ctx: typer.Context, name: str, mode: Annotated[str | None, typer.Option(help="Only this mode.")] = None
+) -> None:
+    """Retire an emitter. Its samples and recognitions stay, and restore brings it back."""
+    with open_library(ctx) as library:
+        show_change(library.remove_emitter(name, mode))
+
+
+@app.command()
+def history(ctx: typer.Context, name: str, format: Format = "table") -> None:
+    """List every change to an emitter, with its time and user."""
+    with open_library(ctx) as library:
+        changes = library.emitter_history(name)
+    if format != "table":
+        return show(changes, format, {})
+    for change in changes:
+        say(
+            f"Revision {change.revision}: {change.action} {change.changed_at:%Y-%m-%d %H:%M:%S} UTC by {change.changed_by}"
+        )
+        for line in change.details:
+            say(f"  {line}")
+    return None
+
+
+@app.command()
+def restore(
+    ctx: typer.Context,
+    name: str,
+    revision: Annotated[int | None, typer.Option(help="Go back to this one. See: emitter history")] = None,
+) -> None:
+    """Undo an emitter's latest change or removal, or go back to an earlier revision."""
+    with open_library(ctx) as library:
+        show_change(library.restore_emitter(name, revision))
+
+
+@app.command()
+def ambiguities(
+    ctx: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="Only this emitter's.")] = None,
+    limit: Limit = None,
+    format: Format = "table",
+) -> None:
+    """List the pairs of modes that cannot be told apart, and why."""
+    with open_library(ctx) as library:
+        found = library.ambiguities(name)
+    columns: Columns[Ambiguity] = {
+        "First": lambda each: f"{each.emitter} ({each.mode})",
+        "Second": lambda each: f"{each.other_emitter} ({each.other_mode})",
+        "Why": lambda each: each.why,
+    }
+    page = found[: page_size(format, limit)]
+    show(
+        page,
+        format,
+        columns,
+        fields=Ambiguity.__slots__,
+        total=lambda: len(found),
+        empty="Every mode can be told apart.",
+    )
+
+
+def show_change(change: Change) -> None:
+    say(
+        f"{change.emitter}: {change.action}"
+        + (f" (revision {change.revision})" if change.revision != 1 else "")
+    )
+    for line in change.details:
+        say(f"  {line}")
+
+
+def _summarise_import(changes: Sequence[Change], dry_run: bool) -> None:
+    """Every change to a known emitter is shown, but only a first page of the new ones."""
+    added = [change for change in changes if change.action == "added"]
+    for change in added[:PAGE]:
+        show_change(change if dry_run else Change(change.emitter, change.action, revision=1))
+    if len(added) > PAGE:
+        say(f"… and {len(added) - PAGE:,} more added.")
+    for change in changes:
+        if change.action in ("changed", "kept"):
+            show_change(change)
+    counts = ", ".join(
+        f"{count:,} {action}" for action, count in Counter(change.action for change in changes).items()
+    )
+    say(f"{'Dry run, so nothing was saved' if dry_run else 'Imported'}: {counts or 'no emitters'}.")
+
+
+def _bands(emitter: EmitterRecord, field: str) -> str:
+    return " | ".join(dict.fromkeys(values_text(mode[field]) for mode in emitter.modes if field in mode))

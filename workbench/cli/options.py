@@ -1,0 +1,103 @@
+"""Groups of options that several commands share."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from typing import Annotated, Any, Literal
+
+import typer
+
+from workbench.verdict import Verdict
+
+Command = Callable[..., None]
+Group = Mapping[str, Any]
+
+
+def option(kind: Any, help: str, *names: str, **settings: Any) -> Any:
+    return Annotated[kind | None, typer.Option(*names, help=help, **settings)]
+
+
+def taking(**groups: Group) -> Callable[[Command], Command]:
+    """Turn each named parameter into a group's options. It receives those that were given, as a dict."""
+
+    def expand(command: Command) -> Command:
+        @wraps(command)
+        def expanded(**arguments: Any) -> None:
+            for parameter, group in groups.items():
+                given = {name: arguments.pop(name) for name in group}
+                arguments[parameter] = {name: value for name, value in given.items() if value is not None}
+            command(**arguments)
+
+        own = [each for each in inspect.signature(command).parameters.values() if each.name not in groups]
+        shared = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            for group in groups.values()
+            for name, annotation in group.items()
+        ]
+        expanded.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+        expanded.__annotations__ = {each.name: each.annotation for each in (*own, *shared)}
+        return expanded
+
+    return expand
+
+
+def without(group: Group, *names: str) -> Group:
+    return {name: annotation for name, annotation in group.items() if name not in names}
+
+
+def assignments(texts: Iterable[str] | None) -> dict[str, str]:
+    """`key=value` options as a mapping."""
+    pairs = [text.partition("=") for text in texts or ()]
+    for key, sign, _ in pairs:
+        if not (key and sign):
+            raise typer.BadParameter(f'"{key}" is not of the form KEY=VALUE.')
+    return {key.strip(): value.strip() for key, _, value in pairs}
+
+
+def reading_of(given: Mapping[str, Any]) -> Any:
+    """The READING options as keywords for `Library`."""
+    return {name: assignments(value) if isinstance(value, list) else value for name, value in given.items()}
+
+
+READING = {
+    "columns": option(
+        list[str], "Which column holds a quantity: toa=Time, or toa=0.", "--column", metavar="KEY=COLUMN"
+    ),
+    "units": option(list[str], "A quantity's unit: toa=s, rf=GHz.", "--unit", metavar="KEY=UNIT"),
+    "reader": option(str, "The reader plugin. By default, the one that knows the file."),
+    "deinterleaver": option(str, "The plugin that splits a recording into radars."),
+}
+
+MODE = {
+    "pri": option(str, "Intervals in µs: 1000, 100,300,500 or a range 518..3066."),
+    "prf": option(str, "The same in Hz, in place of --pri."),
+    "kind": option(
+        str, "fixed, staggered, jittered, sliding, dwell or wobulated. Usually follows from the rest."
+    ),
+    "jitter": option(float, "A fraction of each interval, as in 0.1."),
+    "jitter_shape": option(Literal["uniform", "gaussian"], "How the jitter is spread."),
+    "tolerance": option(float, "The fraction by which one unit may run fast or slow. At first 0.01."),
+    "order": option(Literal["cyclic", "random"], "Of a stagger's levels."),
+    "steps": option(int, "Of a sliding or wobulated cycle."),
+    "depth": option(float, "Of a wobulation, as a fraction."),
+    "pulses": option(str, "Of a dwell: each level's count of intervals, as in 8,16."),
+    "rf": option(str, "Carriers in MHz: 2800, 2700..2900 or a list."),
+    "pw": option(str, "Pulse widths in µs, likewise."),
+}
+
+FILTERS = {
+    "emitter": option(str, "Matches of this emitter."),
+    "verdict": option(Verdict, "Answers with this verdict."),
+    "since": option(str, "From this UTC time: 2026-12-01, 2026-12-01T14:30, today, 12h, 7d."),
+    "until": option(str, "Up to this time. A day counts whole."),
+    "min_confidence": option(float, "From 0 to 1."),
+    "source": option(str, "The file's name."),
+    "site": option(str, "As given to recognize."),
+    "model": option(str, "Answers by this model."),
+    "pri": option(str, "µs or a range: the commonest interval (±1%), or one of the matched mode's."),
+    "rf": option(str, "MHz (±0.5%) or a range."),
+    "aoa": option(str, "Degrees (±5°) or a sector, as in 350..10."),
+    "run": option(int, "Answers of this run."),
+    "history": option(bool, "Older answers too.", "--history"),
+    "removed": option(bool, "Only the answers that were taken back.", "--removed"),
+}

@@ -1,0 +1,97 @@
+"""`workbench analyze`, `deinterleave` and `simulate`: work on pulse files, with or without a library."""
+
+from typing import Annotated, Any
+
+import typer
+
+from workbench.cli.context import open_library
+from workbench.cli.options import MODE, READING, reading_of, taking, without
+from workbench.cli.output import Columns, Format, note, show
+from workbench.records import Analysis
+from workbench.spans import parse_span
+from workbench.wording import counted, pri_text, values_text
+
+app = typer.Typer()
+
+ANALYSIS: Columns[Analysis] = {
+    "Train": lambda each: each.train,
+    "Pulses": lambda each: each.pulses,
+    "PRI": lambda each: f"{pri_text(each.pri)}." if each.pri else each.reason,
+    "Frame µs": lambda each: each.frame_us,
+    "RF MHz": lambda each: values_text(each.rf_mhz),
+    "PW µs": lambda each: values_text(each.pw_us),
+    "AOA °": lambda each: each.aoa_deg,
+    "Missing": lambda each: each.missing,
+    "Spurious": lambda each: each.spurious,
+    "TOA error µs": lambda each: each.toa_error_us,
+    "Heard s": lambda each: f"{each.first_toa_us / 1e6:.3f} to {each.last_toa_us / 1e6:.3f}",
+}
+RADAR: Columns[Any] = {
+    "Train": lambda each: each.train,
+    "Pulses": lambda each: each.pulses,
+    "First s": lambda each: round(each.origin_ns / 1e9, 3),
+    "Last s": lambda each: round(each.origin_ns / 1e9 + each.duration_us / 1e6, 3),
+    "RF MHz": lambda each: each.rf_mhz and round(each.rf_mhz, 1),
+    "PW µs": lambda each: each.pw_us and round(each.pw_us, 2),
+    "AOA °": lambda each: each.aoa_deg and round(each.aoa_deg, 1),
+}
+
+
+@app.command()
+@taking(reading=READING)
+def analyze(ctx: typer.Context, file: str, reading: Any, format: Format = "table") -> None:
+    """Estimate the PRI model of each train or radar in a file. It needs no library."""
+    with open_library(ctx) as library:
+        show(library.analyze(file, **reading_of(reading)), format, ANALYSIS, fields=Analysis.__slots__)
+
+
+@app.command()
+@taking(reading=READING)
+def deinterleave(
+    ctx: typer.Context,
+    file: str,
+    reading: Any,
+    out: Annotated[str, typer.Option(help="CSV, TSV or Parquet. - is standard output.")],
+    format: Format = "table",
+) -> None:
+    """Write a recording's pulses with the radar that each belongs to."""
+    with open_library(ctx) as library:
+        radars = library.deinterleave(file, out, **reading_of(reading))
+    if out != "-":
+        show(radars, format, RADAR, empty="No radar was found.")
+
+
+@app.command()
+@taking(fields=without(MODE, "pulses"))
+def simulate(
+    ctx: typer.Context,
+    fields: Any,
+    emitters: Annotated[
+        list[str] | None, typer.Argument(help="By default all, unless --pri is given.")
+    ] = None,
+    out: Annotated[str, typer.Option(help="CSV, TSV or Parquet. - is standard output.")] = "-",
+    mode: Annotated[str | None, typer.Option(help="Only this mode.")] = None,
+    trains: Annotated[int, typer.Option(min=1, help="For each mode.")] = 1,
+    pulses: Annotated[
+        str, typer.Option(help="In each train. Like the next three, a number or a range.")
+    ] = "300",
+    missing: Annotated[str, typer.Option(help="The chance that a pulse is lost.")] = "0",
+    spurious: Annotated[str, typer.Option(help="False pulses for each true one.")] = "0",
+    toa_error: Annotated[str, typer.Option(help="The standard deviation of arrival times, in µs.")] = "0",
+    dwell_pulses: Annotated[
+        str | None, typer.Option(help="Of a typed dwell: each level's count of intervals.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same pulses.")] = 0,
+    labels: Annotated[bool, typer.Option(help="Whether to write emitter and mode columns.")] = True,
+) -> None:
+    """Make pulse trains from the library's emitters, or from a typed mode."""
+    from workbench.pri import Noise
+
+    spreads = {"pulses": pulses, "missing": missing, "spurious": spurious, "toa-error": toa_error}
+    noise = Noise(*(parse_span(text, name) for name, text in spreads.items()))
+    fields |= {"pulses": dwell_pulses} if dwell_pulses else {}
+    with open_library(ctx) as library:
+        made = library.simulate(emitters or (), mode=mode, count=trains, noise=noise, seed=seed, **fields)
+    made.write(out, labels=labels and not fields)
+    if out != "-":
+        note(f"Wrote {counted(len(made.trains), 'train')} to {out}.")

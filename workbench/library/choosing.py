@@ -1,0 +1,51 @@
+"""Picking the one radar that a command is about, out of a recording that may hold several."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from workbench.errors import WorkbenchError, no_such
+from workbench.intake.intercepts import Intercepts
+from workbench.library.hearing import heard_in
+from workbench.store.answers import Heard
+
+MOST_LISTED = 20
+
+
+def one_radar(batches: Iterable[Intercepts], train: str | None) -> list[Intercepts]:
+    """The named train or, if none is named, everything: so long as that is not several radars."""
+    found = list(batches)
+    if train is not None:
+        for batch in found:
+            if train in batch.names:
+                return [_only(batch, list(batch.names).index(train))]
+        raise no_such("train", train, (name for batch in found for name in batch.names))
+    if sum(len(batch.names) for batch in found if batch.deinterleaved) > 1:
+        raise several_radars(found)
+    return found
+
+
+def several_radars(batches: list[Intercepts]) -> WorkbenchError:
+    radars = [heard for batch in batches for heard in heard_in(batch, None)]
+    listing = "; ".join(map(_described, radars[:MOST_LISTED])) + ("; …" if len(radars) > MOST_LISTED else "")
+    return WorkbenchError(
+        f"{batches[0].source} holds {len(radars)} radars. Choose one with --train: {listing}."
+    )
+
+
+def _described(radar: Heard) -> str:
+    figures = (
+        ("PRI {:.5g} µs", radar.pri_us),
+        ("RF {:.0f} MHz", radar.rf_mhz),
+        ("PW {:.3g} µs", radar.pw_us),
+        ("{:.0f}°", radar.aoa_deg),
+    )
+    known = (text.format(value) for text, value in figures if value is not None)
+    return f"{radar.train} ({', '.join((f'{radar.pulses:,} pulses', *known))})"
+
+
+def _only(batch: Intercepts, index: int) -> Intercepts:
+    one = slice(index, index + 1)
+    fields = {
+        name: getattr(batch, name)[one] for name in ("names", "emitters", "modes", "pulses", "duration_us")
+    }
+    return replace(batch, trains=batch.trains.take([index]), **fields)

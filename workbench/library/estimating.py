@@ -1,0 +1,89 @@
+"""Estimated modes, as the records that users see."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from workbench.errors import WorkbenchError
+from workbench.intake.intercepts import Intercepts
+from workbench.library.base import checked_name
+from workbench.library.choosing import several_radars
+from workbench.library.hearing import heard_in
+from workbench.pri import Mode
+from workbench.pri.discovery import group_trains
+from workbench.pri.estimation import estimate, estimate_modes
+from workbench.pulses import Trains
+from workbench.records import Analysis, Discovery
+from workbench.store.recognitions import Subject
+
+
+def analyses(batch: Intercepts) -> Iterator[Analysis]:
+    for heard, found in zip(heard_in(batch, None), estimate(batch.trains), strict=True):
+        mode = found.mode.as_data() if found.mode else {}
+        yield Analysis(
+            source=batch.source,
+            train=heard.train,
+            pulses=heard.pulses,
+            pri=mode.get("pri"),
+            rf_mhz=mode.get("rf_mhz", heard.rf_mhz),
+            pw_us=mode.get("pw_us", heard.pw_us),
+            aoa_deg=heard.aoa_deg,
+            frame_us=_rounded(found.frame_us),
+            mean_interval_us=_rounded(found.mean_interval_us),
+            explained=found.explained,
+            missing=_rounded(found.missing),
+            spurious=_rounded(found.spurious),
+            toa_error_us=_rounded(found.toa_error_us),
+            first_toa_us=heard.first_toa_us,
+            last_toa_us=round(heard.first_toa_us + heard.duration_us, 3),
+            reason=found.reason,
+        )
+
+
+def mode_in(batches: list[Intercepts], name: str) -> Mode:
+    """The one mode behind all of these trains."""
+    trains = Trains.concat([batch.trains for batch in batches])
+    if len(trains) == 1:
+        return mode_behind(trains, batches[0].source, name)
+    found = estimate_modes(trains)
+    if len(found) > 1:
+        raise several_radars(batches)
+    if not found:
+        raise WorkbenchError(
+            f"{batches[0].source}: its trains share no PRI pattern. Choose one with --train."
+        )
+    return _named(found[0], name)
+
+
+def mode_behind(train: Trains, where: str, name: str) -> Mode:
+    (found,) = estimate(train)
+    if found.mode is None:
+        raise WorkbenchError(f"{where}: no PRI pattern was found. {found.reason}")
+    return _named(found.mode, name)
+
+
+def discoveries(subjects: Sequence[Subject], trains: Trains) -> list[Discovery]:
+    found = []
+    for group in group_trains(trains):
+        members, mode = [subjects[index] for index in group.members], group.mode.as_data()
+        ids, times = sorted(each.id for each in members), [each.time for each in members]
+        found.append(
+            Discovery(
+                ids[0],
+                len(ids),
+                mode["pri"],
+                mode.get("rf_mhz"),
+                mode.get("pw_us"),
+                min(times),
+                max(times),
+                ids,
+            )
+        )
+    return found
+
+
+def _named(mode: Mode, name: str) -> Mode:
+    return mode.model_copy(update={"name": checked_name(name, "a mode")})
+
+
+def _rounded(value: Any) -> float | None:
+    return None if value is None or value != value else round(float(value), 3)

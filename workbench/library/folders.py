@@ -1,0 +1,36 @@
+"""The files that a bulk recognition is about."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from workbench.errors import WorkbenchError
+
+
+class Task(NamedTuple):
+    path: str
+    source: str
+    """The name to store. Empty for the file's own."""
+    resume: bool
+
+
+def tasks_in(paths: Iterable[str | os.PathLike[str]], resume: bool, skip: Path | None) -> list[Task]:
+    """Each file, and each folder's files at any depth, by name. Hidden files and the library are left out."""
+    tasks = []
+    for given in map(os.fspath, paths):
+        if not (folder := Path(given)).is_dir():
+            tasks.append(Task(given, "", resume and folder.is_file()))
+            continue
+        files = [file for file in sorted(folder.rglob("*")) if file.is_file() and _wanted(file, folder, skip)]
+        if not files:
+            raise WorkbenchError(f"{given}: this folder holds no files.")
+        tasks += [Task(str(file), file.relative_to(folder).as_posix(), True) for file in files]
+    return tasks
+
+
+def _wanted(file: Path, folder: Path, library: Path | None) -> bool:
+    hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+    return not hidden and not (
+        library and str(file.resolve()).removesuffix("-wal").removesuffix("-shm") == str(library.resolve())
+    )

@@ -1,0 +1,80 @@
+"""What a classifier is taught from: stored samples, topped up with simulated trains."""
+
+from collections.abc import Iterator
+from hashlib import sha256
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.pri import Mode, Noise, parse_mode
+from workbench.pri.simulation import simulate
+from workbench.pulses import Ints, Trains
+from workbench.store import Database, Transaction, modes, samples, trains
+
+TOP_UP_NOISE = Noise(pulses=(100, 400), missing=(0.0, 0.5), spurious=(0.0, 0.6), toa_error_us=(0.1, 3.0))
+SIMULATED_AT_ONCE = 50  # Each such block has its own seed, so a train is the same however many are asked for.
+MOST_SIMULATED = 2**20  # For one mode.
+TRAINS_AT_ONCE = 4000
+
+
+class Lessons(NamedTuple):
+    """Trains to learn from, by label and then by key.
+
+    A sample's key is the id of its train. Simulated train k of a mode has the key −(mode × MOST_SIMULATED + k).
+    """
+
+    keys: Ints
+    labels: Ints
+    """The emitters' ids."""
+
+    def lacking_from(self, other: "Lessons") -> Ints:
+        """The indices of the lessons that `other` does not have, with that label."""
+        if not len(other.keys):
+            return np.arange(len(self.keys))
+        order = other.keys.argsort(kind="stable")
+        twin = order[np.searchsorted(other.keys, self.keys, sorter=order).clip(max=len(order) - 1)]
+        return np.flatnonzero((other.keys[twin] != self.keys) | (other.labels[twin] != self.labels))
+
+
+def lessons_in(db: Transaction, top_up: int) -> Lessons:
+    """An emitter with fewer than `top_up` samples gets the rest simulated, from each of its modes."""
+    keys = {
+        id: [np.sort(np.fromstring(listed, np.int64, sep=","))] for id, listed in samples.trains_in_use(db)
+    }
+    for mode_id, emitter_id in modes.live_ids(db):
+        own = keys.setdefault(emitter_id, [np.empty(0, np.int64)])
+        if len(own[0]) < top_up:
+            own.append(-(mode_id * MOST_SIMULATED + np.arange(top_up - len(own[0]))))
+    ids = sorted(keys)
+    counts = [sum(map(len, keys[id])) for id in ids]
+    flat = np.concatenate([np.empty(0, np.int64), *(part for id in ids for part in keys[id])])
+    return Lessons(flat, np.repeat(np.array(ids, np.int64), counts))
+
+
+def trains_of(database: Database, keys: Ints) -> Iterator[tuple[Ints, Trains]]:
+    """The trains with these keys, in order, a batch at a time with its keys."""
+    for start in range(0, len(keys), TRAINS_AT_ONCE):
+        batch = keys[start : start + TRAINS_AT_ONCE]
+        stored = batch > 0
+        with database.reading() as db:
+            found = trains.load(db, batch[stored].tolist())
+            if not stored.all():
+                found = Trains.concat([found, *_simulated(db, -batch[~stored])])
+                found = found.take(np.argsort(~stored, kind="stable").argsort())
+        yield batch, found
+
+
+def _simulated(db: Transaction, numbers: Ints) -> Iterator[Trains]:
+    stored = modes.by_id(db, np.unique(numbers // MOST_SIMULATED).tolist())
+    places = (divmod(number, MOST_SIMULATED) for number in numbers.tolist())
+    for (mode_id, block), run in groupby(places, lambda place: (place[0], place[1] // SIMULATED_AT_ONCE)):
+        mode = parse_mode(stored[mode_id].definition)
+        made = simulate(mode, SIMULATED_AT_ONCE, TOP_UP_NOISE, (_seed(mode), block))
+        yield made.take([index % SIMULATED_AT_ONCE for _, index in run])
+
+
+def _seed(mode: Mode) -> int:
+    """From what the mode does, so that neither its name nor the rest of the library changes its trains."""
+    behaviour = mode.model_dump_json(include={"pri", "rf_mhz", "pw_us"})
+    return int.from_bytes(sha256(behaviour.encode()).digest()[:8])

@@ -1,0 +1,169 @@
+"""Training models, and choosing among their versions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from workbench.errors import WorkbenchError
+from workbench.library.base import Base, checked_name
+from workbench.records import Model, Training
+from workbench.store import Transaction, answers, emitters, models, modes, samples
+from workbench.store.models import Version
+from workbench.wording import counted
+
+if TYPE_CHECKING:
+    from workbench.library.recogniser import Recogniser
+    from workbench.plugin import State
+
+BUILT_IN = "pri-match"
+TOP_UP = 100  # Trains. The paper's accuracy levels off at about this many for each radar.
+
+
+class Models(Base):
+    def train(
+        self,
+        name: str,
+        extractor: str | None = None,
+        classifier: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        *,
+        top_up: int | None = None,
+    ) -> Training:
+        """Build a model, or a new version of one: by default with `mean-shift` and `interval-tree`.
+
+        An emitter with fewer than `top_up` samples (by default 100) gets the rest simulated from each of its modes.
+        """
+        from workbench.library.training import Trainer
+        from workbench.plugin.pipeline import Pipeline
+
+        name = checked_name(name, "a model")
+        if name == BUILT_IN:
+            raise WorkbenchError(f'"{BUILT_IN}" is built in, and needs no training. Choose another name.')
+        pipeline = Pipeline.choose(self.plugins, extractor, classifier, settings)
+        top_up = TOP_UP if top_up is None else top_up
+        return Trainer(self.database, self.plugins, self.progress, name, pipeline, top_up).train()
+
+    def retrain(self, name: str | None = None) -> list[Training]:
+        """Bring one model up to date with the library, or every model."""
+        with self.database.reading() as db:
+            versions = models.listed(db) if name is None else [models.named(db, name)]
+        return [self._retrain(version) for version in versions]
+
+    def models(self, *, every_version: bool = False) -> list[Model]:
+        with self.database.reading() as db:
+            return [_record(db, version) for version in models.listed(db, every_version=every_version)]
+
+    def model(self, name: str | None = None, version: int | None = None) -> Model:
+        """By default the default model, and its version in use."""
+        with self.database.reading() as db:
+            return _record(db, models.named(db, name, version))
+
+    def describe_model(self, name: str | None = None, version: int | None = None) -> str:
+        """What the model learned, for a person to read."""
+        recogniser, names = self._inspect(name, version)
+        return recogniser.pipeline.describe(recogniser.learned.state, names)
+
+    def model_state(
+        self, name: str | None = None, version: int | None = None
+    ) -> tuple[State, dict[int, str]]:
+        """What the model learned, as its classifier keeps it, and the emitter that each label stands for."""
+        recogniser, names = self._inspect(name, version)
+        return recogniser.learned.state, names
+
+    def use_model(self, name: str, version: int | None = None) -> Model:
+        """Make a model the default. Its answers become the current ones."""
+        with self.database.writing() as db:
+            chosen = models.named(db, name, version)
+            models.put_in_use(db, chosen.model_id, chosen.number)
+            models.make_default(db, chosen.model_id)
+            answers.settle(db)
+        return self.model(name)
+
+    def rollback_model(self, name: str, version: int | None = None) -> Model:
+        """Put another version in use: by default the one before. Later versions stay."""
+        with self.database.writing() as db:
+            chosen = models.named(db, name, version)
+            if version is None:
+                earlier = [each for each in _versions_of(db, chosen) if each.number < chosen.number]
+                if not earlier:
+                    raise WorkbenchError(f'Model "{name}" has no version before {chosen.number}.')
+                chosen = earlier[-1]
+            models.put_in_use(db, chosen.model_id, chosen.number)
+        return self.model(name)
+
+    def remove_model(self, name: str, version: int | None = None) -> None:
+        """Delete what a model, or one old version, learned. Its recognitions stay."""
+        with self.database.writing() as db:
+            chosen = models.named(db, name, version)
+            if name == BUILT_IN:
+                raise WorkbenchError(f'"{BUILT_IN}" is built in, and cannot be removed.')
+            if version is not None and chosen.in_use:
+                raise WorkbenchError(
+                    f'Version {version} of "{name}" is in use. Roll back, or remove the whole model.'
+                )
+            if version is None and chosen.default:
+                raise WorkbenchError(
+                    f'"{name}" is the default model. First run: workbench model use {BUILT_IN}'
+                )
+            models.remove(
+                db, [each.id for each in _versions_of(db, chosen) if version in (None, each.number)]
+            )
+            if version is None:
+                models.put_in_use(db, chosen.model_id, None)
+
+    def _retrain(self, version: Version) -> Training:
+        from workbench.library.recipes import pipeline_of
+        from workbench.library.training import NO_TRAINING_NEEDED, Trainer
+
+        if not version.recipe.training:
+            return Training(version.name, version.number, "current", NO_TRAINING_NEEDED)
+        pipeline, top_up = pipeline_of(version, self.plugins), version.recipe.training["top_up"]
+        return Trainer(self.database, self.plugins, self.progress, version.name, pipeline, top_up).retrain(
+            version
+        )
+
+    def _inspect(self, name: str | None, number: int | None) -> tuple[Recogniser, dict[int, str]]:
+        from workbench.library.recogniser import Recogniser
+
+        with self.database.reading() as db:
+            version, revision, names = (
+                models.named(db, name, number),
+                emitters.library_revision(db),
+                emitters.names(db),
+            )
+        return Recogniser.load(self.database, self.plugins, version, revision), names
+
+
+def how_far_behind(db: Transaction, version: Version) -> str | None:
+    recipe = version.recipe
+    if not recipe.training:
+        return None
+    counts = {
+        "emitter": modes.emitters_changed(db, recipe.library_revision),
+        "sample": samples.changed_since(db, recipe.sample_revision),
+    }
+    changed = " and ".join(counted(count, thing) for thing, count in counts.items() if count)
+    return f"{changed} changed since it was trained" if changed else None
+
+
+def _versions_of(db: Transaction, one: Version) -> list[Version]:
+    return [each for each in models.listed(db, every_version=True) if each.model_id == one.model_id]
+
+
+def _record(db: Transaction, version: Version) -> Model:
+    recipe = version.recipe
+    return Model(
+        name=version.name,
+        version=version.number,
+        extractor=recipe.extractor,
+        classifier=recipe.classifier,
+        settings=recipe.settings,
+        default=version.default and version.in_use,
+        in_use=version.in_use,
+        behind=how_far_behind(db, version),
+        training=recipe.training,
+        library_revision=recipe.library_revision if recipe.training else emitters.library_revision(db),
+        trained_at=version.trained_at,
+        trained_by=version.trained_by,
+    )

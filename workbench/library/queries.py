@@ -1,0 +1,63 @@
+"""Asking what was heard."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Unpack, get_args
+
+from workbench.errors import no_such
+from workbench.library.base import Base
+from workbench.records import Data, Recognition, Run
+from workbench.store import recognitions
+from workbench.store.filters import Filters
+from workbench.store.recognitions import Grouping
+from workbench.times import time_text
+
+if TYPE_CHECKING:
+    from workbench.pulses import Train
+
+
+class Querying(Base):
+    def recognitions(
+        self, *, limit: int | None = None, before: int | None = None, **filters: Unpack[Filters]
+    ) -> Iterator[Recognition]:
+        """Each train's current answer, newest first, streamed. For the next page, pass the last id as `before`."""
+        with self.database.reading() as db:
+            yield from recognitions.find(db, filters, limit, before)
+
+    def count_recognitions(self, *, most: int | None = None, **filters: Unpack[Filters]) -> int:
+        """How many there are. Counting stops at `most`, which keeps it quick in any library."""
+        with self.database.reading() as db:
+            return recognitions.count(db, filters, most)
+
+    def recognition(self, id: int) -> Recognition:
+        with self.database.reading() as db:
+            return recognitions.by_id(db, id)
+
+    def recognition_history(self, id: int) -> list[Recognition]:
+        """Every answer about the same train, oldest first."""
+        with self.database.reading() as db:
+            return recognitions.about_same_train(db, id)
+
+    def recognition_pulses(self, id: int) -> Train:
+        from workbench.store import trains
+
+        with self.database.reading() as db:
+            return trains.load(db, [recognitions.train_of(db, id)])[0]
+
+    def recognition_stats(self, by: Grouping = "emitter", **filters: Unpack[Filters]) -> list[Data]:
+        """For each group: its count, the count of each verdict, and its first and last time."""
+        if by not in get_args(Grouping):
+            raise no_such("grouping", by, get_args(Grouping))
+        with self.database.reading() as db:
+            groups = recognitions.stats(db, by, filters)
+        return [group | {end: time_text(group[end]) for end in ("first", "last")} for group in groups]
+
+    def runs(self, *, limit: int | None = None) -> list[Run]:
+        """Each time that a source was recognised, newest first."""
+        with self.database.reading() as db:
+            return list(recognitions.latest_runs(db, limit))
+
+    def count_runs(self) -> int:
+        with self.database.reading() as db:
+            return recognitions.count_runs(db)

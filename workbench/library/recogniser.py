@@ -1,0 +1,121 @@
+"""One model version at one revision of the library, ready to answer."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+
+import numpy as np
+
+from workbench.errors import WorkbenchError
+from workbench.library import recipes
+from workbench.library.hearing import plain
+from workbench.library.lessons import Lessons
+from workbench.library.recipes import Learned
+from workbench.plugin import NOBODY, Predictions
+from workbench.plugin.pipeline import Pipeline
+from workbench.plugin.registry import Registry
+from workbench.plugin.source import source_hash
+from workbench.pri import parse_mode
+from workbench.pulses import Ints, Trains
+from workbench.store import Database, cache, emitters, models, modes
+from workbench.store.answers import Answer
+from workbench.store.models import Version
+
+log = logging.getLogger(__name__)
+
+WORTH_CACHING = 500  # Modes. Fewer are fitted in a moment.
+BEST_WAS_REMOVED = "The emitter that fits best has been removed from the library."
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    version: Version
+    library_revision: int
+    pipeline: Pipeline
+    learned: Learned
+    removed: Ints
+    """Emitters that it learned, but must no longer name."""
+    only_modes: dict[int, int]
+    """For a classifier that names no mode: the mode of each emitter that has just one."""
+
+    @classmethod
+    def load(
+        cls, database: Database, registry: Registry, version: Version, library_revision: int
+    ) -> "Recogniser":
+        pipeline = recipes.pipeline_of(version, registry)
+        if pipeline.classifier.learns_from == "modes":
+            learned = _from_modes(database, pipeline, version, library_revision)
+            return cls(version, library_revision, pipeline, learned, np.empty(0, np.int64), {})
+        recipes.require_readable_state(version, pipeline.classifier)
+        with database.reading() as db:
+            learned = Learned.unpack(models.state(db, version.id))
+            removed = np.array(emitters.removed_at(db, library_revision), np.int64)
+            only_modes: dict[int, int] = {}
+            for mode_id, emitter_id in modes.live_ids(db, library_revision):
+                only_modes[emitter_id] = NOBODY if emitter_id in only_modes else mode_id
+        return cls(version, library_revision, pipeline, learned, removed, only_modes)
+
+    @cached_property
+    def _labels(self) -> Ints:
+        return np.unique(self.learned.lessons.labels)
+
+    def answer(self, trains: Trains) -> tuple[list[Answer], list[str]]:
+        """An answer for each train, and the names of the evidence that its candidates have."""
+        said = self.pipeline.predict(self.learned.state, trains, self._labels)
+        gone = np.isin(said.labels, self.removed)
+        kept = (said.labels != NOBODY) & ~gone
+        columns = [said.labels[kept].tolist(), self._mode_ids(said, kept)]
+        columns += [plain(figure[kept], 4) for figure in (said.scores, *said.evidence.values())]
+        every, stops = list(zip(*columns, strict=True)), kept.sum(axis=1).cumsum().tolist()
+        answers = []
+        rows = zip(
+            [0, *stops],
+            stops,
+            said.verdicts,
+            plain(said.confidence, 6),
+            said.reasons,
+            gone[:, :1].any(axis=1).tolist(),
+            strict=False,
+        )
+        for start, stop, verdict, confidence, reason, best_is_gone in rows:
+            if best_is_gone:
+                verdict, confidence, reason = "unknown", None, BEST_WAS_REMOVED
+            emitter_id, mode_id = every[start][:2] if verdict == "match" else (None, NOBODY)
+            answers.append(
+                Answer(
+                    verdict,
+                    emitter_id,
+                    None if mode_id == NOBODY else mode_id,
+                    confidence,
+                    reason,
+                    every[start:stop],
+                )
+            )
+        return answers, list(said.evidence)
+
+    def _mode_ids(self, said: Predictions, kept: Ints) -> list[int]:
+        if said.modes is None or self.pipeline.classifier.learns_from != "modes":
+            return [self.only_modes.get(label, NOBODY) for label in said.labels[kept].tolist()]
+        indices = said.modes[kept]
+        return list(np.where(indices == NOBODY, NOBODY, self.learned.lessons.keys[indices]).tolist())
+
+
+def _from_modes(database: Database, pipeline: Pipeline, version: Version, library_revision: int) -> Learned:
+    code = f"{source_hash(type(pipeline.classifier))} {pipeline.classifier.model_dump_json()}"
+    shelf = cache.Shelf(f"modes {version.name}", f"{library_revision} {sha256(code.encode()).hexdigest()}")
+    with database.reading() as db:
+        for block_id, _ in cache.contents(db, shelf):
+            return Learned.unpack(cache.block(db, block_id))
+        stored = modes.live(db, library_revision)
+    ids, labels = np.array([mode[:2] for mode in stored], np.int64).reshape(-1, 2).T.copy()
+    learned = Learned(
+        pipeline.fit([parse_mode(mode.definition) for mode in stored], labels), Lessons(ids, labels)
+    )
+    if len(stored) >= WORTH_CACHING:
+        try:
+            with database.writing() as db:
+                cache.put(db, shelf, learned.pack())
+        except WorkbenchError as error:  # Someone who may only read can still recognise.
+            log.debug("Not cached: %s", error)
+    return learned

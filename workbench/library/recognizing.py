@@ -1,0 +1,211 @@
+"""The main job: recognising trains."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from functools import cached_property, lru_cache
+from hashlib import file_digest, sha256
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+from workbench.errors import WorkbenchError
+from workbench.library.base import Base, Place, Pulses, Reading, checked_name
+from workbench.library.models import how_far_behind
+from workbench.records import FileOutcome, Recognition
+from workbench.store import emitters, models, recognitions
+from workbench.store.filters import Filters
+from workbench.times import When, parse_time
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from workbench.library.recogniser import Recogniser
+
+log = logging.getLogger(__name__)
+
+RECOGNISERS_KEPT = 4
+
+
+class Job(NamedTuple):
+    """How to recognise: the same for every file of a command, wherever the file is handled."""
+
+    version_id: int
+    library_revision: int
+    save: bool
+    site: str | None
+    start: datetime | None
+    reading: Reading
+
+
+class Recognizing(Base):
+    def recognize(
+        self,
+        trains: Pulses,
+        model: str | None = None,
+        *,
+        save: bool = True,
+        site: str | None = None,
+        start: When | None = None,
+        source: str | None = None,
+        **reading: Unpack[Reading],
+    ) -> list[Recognition]:
+        """One result for each train, in order, or for each radar in a recording.
+
+        `start` is the time of TOA zero. `source` is the name to store, in place of the file's.
+        """
+        job = self._job(model, save, site, start, reading)
+        return self._recognize(trains, checked_name(source, "a source") if source else "", job)[0]
+
+    def recognize_files(
+        self,
+        paths: Iterable[Place],
+        model: str | None = None,
+        *,
+        save: bool = True,
+        site: str | None = None,
+        start: When | None = None,
+        scheduler: str | None = None,
+        **reading: Unpack[Reading],
+    ) -> Iterator[FileOutcome]:
+        """Recognise files and folders, here or on a Dask cluster. A bad file does not stop the rest.
+
+        A folder, or any file given to a cluster, resumes: what the same job has saved already is not done again.
+        """
+        from workbench.library.folders import Task, tasks_in
+
+        job = self._job(model, save, site, start, reading)
+        tasks: list[Task] = tasks_in(paths, resume=scheduler is not None, skip=self.database.location.path)
+        if scheduler is None:
+            outcomes: Iterator[FileOutcome] = (self.recognize_task(*task, job) for task in tasks)
+        else:
+            from workbench.library.cluster import on_cluster
+
+            outcomes = on_cluster(scheduler, self.database.location, tasks, job)
+        for done, outcome in enumerate(outcomes, 1):
+            if len(tasks) > 1:
+                self.progress("Recognising files", done, len(tasks))
+            yield outcome
+
+    def recognize_task(self, path: str, source: str, resume: bool, job: Job) -> FileOutcome:
+        """One file of `recognize_files`. This is what a cluster's workers call."""
+        self._recogniser(job.version_id, job.library_revision)  # A model that cannot load is no file's fault.
+        try:
+            fingerprint = _fingerprint(Path(path), source, job) if resume and job.save else None
+            results, resumed = self._recognize(path, source, job, fingerprint)
+        except (WorkbenchError, OSError) as error:
+            return FileOutcome(path, error=str(error))
+        return FileOutcome(path, results, resumed=resumed)
+
+    def rerun(
+        self,
+        ids: Sequence[int] = (),
+        *,
+        using: str | None = None,
+        every: bool = False,
+        **filters: Unpack[Filters],
+    ) -> list[Recognition]:
+        """Recognise stored trains again, `using` a model. Earlier answers stay.
+
+        Those that are now unknown are taken, unless ids, a verdict, an emitter or `every` say otherwise.
+        """
+        from workbench.library.running import Running
+        from workbench.store import trains
+        from workbench.store.bulk import in_chunks
+
+        job = self._job(using, True, None, None, {})
+        if not (every or filters.keys() & {"verdict", "emitter"}):
+            filters["verdict"] = "unknown"
+        with self.database.reading() as db:
+            chosen = recognitions.subjects_of(db, ids) if ids else recognitions.subjects(db, filters)
+        subjects = list({each.train_id: each for each in chosen}.values())
+        results: list[Recognition] = []
+        subjects.sort(key=lambda subject: subject.first_run)
+        for (first_run, source, site), group in groupby(
+            subjects, lambda each: (each.first_run, each.source, each.site)
+        ):
+            running, members = (
+                Running(self._recogniser(job.version_id, job.library_revision), source, site),
+                list(group),
+            )
+            for batch in in_chunks(members):
+                self.progress("Recognising again", len(results) + len(running.answers), len(subjects))
+                with self.database.reading() as db:
+                    pulses = trains.load(db, (each.train_id for each in batch))
+                running.add(pulses, (each.heard for each in batch))
+            train_ids = [each.train_id for each in members]
+            with self.database.writing() as db:
+                results += running.results(
+                    db, *running.save_answers(db, train_ids, train_ids, rerun_of=first_run)
+                )
+        return results
+
+    def _job(
+        self, model: str | None, save: bool, site: str | None, start: When | None, reading: Reading
+    ) -> Job:
+        with self.database.reading() as db:
+            if not emitters.any_live(db):
+                raise WorkbenchError(
+                    f"The library {self.database.name} has no emitters. Check --db, or add some: workbench emitter add"
+                )
+            version = models.named(db, model)
+            revision, behind = emitters.library_revision(db), how_far_behind(db, version)
+        if (
+            behind
+            and (warning := f'Model "{version.name}" is behind the library: {behind}.') not in self._warned
+        ):
+            self._warned.add(warning)
+            log.warning("%s Run: workbench retrain", warning)
+        site = checked_name(site, "a site") if site else None
+        return Job(version.id, revision, save, site, None if start is None else parse_time(start), reading)
+
+    def _recognize(
+        self, pulses: Pulses, source: str, job: Job, fingerprint: str | None = None
+    ) -> tuple[list[Recognition], bool]:
+        """The results, and whether they are those of an earlier run with this fingerprint."""
+        from workbench.library.running import Running
+
+        if fingerprint:
+            with self.database.reading() as db:
+                if run_id := recognitions.finished_run(db, fingerprint):
+                    return recognitions.of_run(db, run_id), True
+        running = Running(self._recogniser(job.version_id, job.library_revision), source, job.site)
+        running.listen(
+            self._read(pulses, job.reading, library_revision=job.library_revision), job.start, job.save
+        )
+        run, ids = running.run(), None
+        if job.save and running.answers:
+            with self.database.writing() as db:
+                if fingerprint and (
+                    run_id := recognitions.finished_run(db, fingerprint)
+                ):  # Another worker was first.
+                    return recognitions.of_run(db, run_id), True
+                run, ids = running.save(db, fingerprint)
+        with self.database.reading() as db:
+            return running.results(db, run, ids), False
+
+    @cached_property
+    def _warned(self) -> set[str]:
+        return set()
+
+    @cached_property
+    def _recogniser(self) -> Callable[[int, int], Recogniser]:
+        from workbench.library.recogniser import Recogniser
+
+        @lru_cache(RECOGNISERS_KEPT)
+        def load(version_id: int, library_revision: int) -> Recogniser:
+            with self.database.reading() as db:
+                version = models.by_id(db, version_id)
+            return Recogniser.load(self.database, self.plugins, version, library_revision)
+
+        return load
+
+
+def _fingerprint(path: Path, source: str, job: Job) -> str:
+    with path.open("rb") as file:
+        content = file_digest(file, "sha256").hexdigest()
+    described: list[Any] = [content, source, *job]
+    return sha256(json.dumps(described, sort_keys=True, default=str).encode()).hexdigest()

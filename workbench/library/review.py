@@ -1,0 +1,136 @@
+"""A person's part in the loop: confirming, correcting and taking back answers, and naming new radars."""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+from workbench.errors import NotFoundError, WorkbenchError, no_such
+from workbench.library.emitters import Emitters
+from workbench.library.samples import Samples, set_removed
+from workbench.records import Change, Discovery, Recognition
+from workbench.store import Transaction, answers, emitters, modes, recognitions, samples
+from workbench.store.filters import Filters, stored_source
+from workbench.store.samples import Label
+
+MOST_UNKNOWNS_GROUPED = 50_000  # The newest. Filters reach older ones.
+
+
+class Reviewing(Emitters, Samples):
+    def confirm(self, id: int) -> Recognition:
+        """Agree with a match. The train becomes a sample, and the review its current answer."""
+        with self.database.writing() as db:
+            answer = recognitions.by_id(db, id)
+            if answer.verdict != "match":
+                raise WorkbenchError(
+                    f"Recognition {id} is {answer.verdict}, so it names no emitter to confirm. "
+                    f"Run: workbench recognition correct {id} EMITTER"
+                )
+            emitter_id = recognitions.emitter_of(db, id)
+            if emitters.by_id(db, [emitter_id])[emitter_id].removed:
+                raise WorkbenchError(
+                    f'Emitter "{answer.emitter}" has been removed. Restore it, or correct the answer.'
+                )
+            return _review(db, answer, "confirmed", emitter_id, answer.mode)
+
+    def correct(self, id: int, emitter: str | None, mode: str | None = None) -> Recognition:
+        """Say which emitter a train really is, which makes it a sample, or None if it is none of them."""
+        with self.database.writing() as db:
+            answer = recognitions.by_id(db, id)
+            chosen = None if emitter is None else emitters.named(db, emitter)
+            known = [each["name"] for each in chosen.definition["modes"]] if chosen else []
+            if mode is not None and mode not in known:
+                raise no_such(f"mode of {emitter}", mode, known)
+            mode = known[0] if len(known) == 1 else mode
+            review = _review(db, answer, "corrected", chosen.id if chosen else None, mode)
+        if chosen and not known:
+            self._learn_modes([chosen.id])
+        return review
+
+    def register_recognition(self, id: int, name: str, mode: str = "main") -> Change:
+        """Register the mode estimated from a stored train, and correct the answer to it."""
+        from workbench.library.estimating import mode_behind
+        from workbench.store import trains
+
+        with self.database.reading() as db:
+            pulses = trains.load(db, [recognitions.train_of(db, id)])
+        change = self.add_emitter(name, mode_behind(pulses, f"Recognition {id}", mode))
+        self.correct(id, change.emitter, mode.strip())
+        return change
+
+    def remove_recognitions(
+        self, ids: Sequence[int] = (), *, run: int | None = None, source: str | None = None
+    ) -> int:
+        """Take back answers: by id, a run with its reruns, or all about a source. Gives how many."""
+        return self._set_answers_removed(ids, run, source, True)
+
+    def restore_recognitions(
+        self, ids: Sequence[int] = (), *, run: int | None = None, source: str | None = None
+    ) -> int:
+        return self._set_answers_removed(ids, run, source, False)
+
+    def discover(self, **filters: Unpack[Filters]) -> list[Discovery]:
+        """Groups of stored unknowns that look like one radar, largest first."""
+        from workbench.library.estimating import discoveries
+        from workbench.store import trains
+
+        with self.database.reading() as db:
+            subjects = recognitions.subjects(db, filters | {"verdict": "unknown"}, MOST_UNKNOWNS_GROUPED)
+            pulses = trains.load(db, (subject.train_id for subject in subjects))
+        self.progress("Grouping unknowns", 0, None)
+        return discoveries(subjects, pulses)
+
+    def register_group(self, group: int, name: str, mode: str = "main", **filters: Unpack[Filters]) -> Change:
+        """Register the mode of the group that holds this recognition. `rerun` then recognises its trains."""
+        for found in self.discover(**filters):
+            if group in found.recognitions:
+                return self.add_emitter(name, mode, pri=found.pri, rf=found.rf_mhz, pw=found.pw_us)
+        raise NotFoundError(f"No group {group}. See: workbench discover")
+
+    def _set_answers_removed(
+        self, ids: Sequence[int], run: int | None, source: str | None, removed: bool
+    ) -> int:
+        if sum((bool(ids), run is not None, source is not None)) != 1:
+            raise WorkbenchError("Say which recognitions: their ids, or --run, or --source.")
+        with self.database.writing() as db:
+            recognitions.require(db, ids)
+            picks = answers.among(ids, run, source and stored_source(db, source))
+            changed = [row for pick in picks for row in answers.set_removed(db, pick, removed)]
+            if not changed:
+                raise NotFoundError(f"There is nothing there to {'remove' if removed else 'restore'}.")
+            touched = _follow_reviews(db, {row.train_id for row in changed if row.review})
+        if touched:
+            self._learn_modes(touched)
+        return len(changed)
+
+
+def _review(
+    db: Transaction, answer: Recognition, review: str, emitter_id: int | None, mode: str | None
+) -> Recognition:
+    assert answer.id is not None
+    if answer.standing == "removed":
+        raise WorkbenchError(f"Recognition {answer.id} has been removed. Restore it first.")
+    own = modes.live_of(db, [emitter_id]) if emitter_id else []
+    mode_id = next((each.id for each in own if each.definition["name"] == mode), None)
+    review_id = answers.save_review(db, answer.id, review, emitter_id, mode_id)
+    train_id = recognitions.train_of(db, answer.id)
+    answers.settle(db, [train_id])
+    if emitter_id:
+        samples.save(
+            db, [Label(train_id, emitter_id, mode, answer.source, answer.train, answer.pulses, review)]
+        )
+    else:
+        set_removed(db, samples.of_trains(db, [train_id]).values(), True)
+    return recognitions.by_id(db, review_id)
+
+
+def _follow_reviews(db: Transaction, train_ids: set[int]) -> set[int]:
+    """Make the samples that came from reviews agree with the reviews that now stand. Gives their emitters."""
+    standing = recognitions.reviewed(db, train_ids)
+    before = [label for label in samples.of_trains(db, train_ids).values() if label.origin != "added"]
+    after = [
+        label._replace(emitter_id=review.emitter_id, mode=review.mode, origin=review.review, removed=False)
+        if (review := standing.get(label.train_id)) and review.emitter_id
+        else label._replace(removed=True)
+        for label in before
+    ]
+    samples.save(db, after)
+    return {label.emitter_id for label in before + after}

@@ -1,0 +1,83 @@
+"""Adding, listing and correcting samples."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Unpack
+
+from workbench.errors import WorkbenchError
+from workbench.library.base import Base, Pulses, Reading
+from workbench.records import Change, Sample, SamplesAdded
+from workbench.store import Transaction, emitters, samples
+from workbench.store.samples import Label, SampleFilter
+
+
+class Samples(Base):
+    def add_samples(
+        self,
+        trains: Pulses,
+        emitter: str | None = None,
+        *,
+        mode: str | None = None,
+        train: str | None = None,
+        relabel: bool = False,
+        **reading: Unpack[Reading],
+    ) -> SamplesAdded:
+        """Store trains labelled by an `emitter` column or argument. `train` picks one radar of a recording.
+
+        An emitter that is new is registered, and one that nobody has given a mode has its modes estimated.
+        """
+        from workbench.library import labelling
+        from workbench.library.choosing import one_radar
+
+        batches = self._read(trains, reading, labelled=True)
+        found = labelling.labelled_trains(
+            one_radar(batches, train) if emitter or train else batches, emitter, mode
+        )
+        with self.database.writing() as db:
+            added, touched = labelling.store(db, found, relabel)
+        added.changes += self._learn_modes(touched)
+        return added
+
+    def samples(self, *, limit: int | None = None, **wanted: Unpack[SampleFilter]) -> Iterator[Sample]:
+        with self.database.reading() as db:
+            yield from samples.find(db, wanted, limit)
+
+    def count_samples(self, **wanted: Unpack[SampleFilter]) -> int:
+        with self.database.reading() as db:
+            return samples.count(db, wanted)
+
+    def relabel_samples(self, ids: Sequence[int], emitter: str, mode: str | None = None) -> int:
+        """Move samples to another emitter of the library. Gives how many there were."""
+        with self.database.writing() as db:
+            emitter_id, before = emitters.named(db, emitter).id, samples.by_id(db, ids)
+            samples.save(db, [label._replace(emitter_id=emitter_id, mode=mode) for label in before])
+        self._learn_modes({emitter_id, *(label.emitter_id for label in before)})
+        return len(before)
+
+    def remove_samples(self, ids: Sequence[int] = (), **wanted: Unpack[SampleFilter]) -> int:
+        """Set samples aside, by id or by filter. `restore_samples` brings them back."""
+        return self._set_samples_removed(ids, wanted, True)
+
+    def restore_samples(self, ids: Sequence[int] = (), **wanted: Unpack[SampleFilter]) -> int:
+        return self._set_samples_removed(ids, wanted, False)
+
+    def _set_samples_removed(self, ids: Sequence[int], wanted: SampleFilter, removed: bool) -> int:
+        if bool(ids) == bool(wanted):
+            raise WorkbenchError("Say which samples: either their ids, or --emitter or --source.")
+        with self.database.writing() as db:
+            chosen = (
+                samples.by_id(db, ids) if ids else samples.matching(db, wanted | {"removed": not removed})
+            )
+            changed = set_removed(db, chosen, removed)
+        self._learn_modes(label.emitter_id for label in changed)
+        return len(changed)
+
+    def _learn_modes(self, emitter_ids: Iterable[int]) -> list[Change]:
+        from workbench.library.learning import learn_modes
+
+        return learn_modes(self.database, emitter_ids, self.progress)
+
+
+def set_removed(db: Transaction, labels: Iterable[Label], removed: bool) -> list[Label]:
+    changed = [label._replace(removed=removed) for label in labels if label.removed != removed]
+    samples.save(db, changed)
+    return changed

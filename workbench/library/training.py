@@ -1,0 +1,122 @@
+"""Training a model, and bringing it up to date with the least work."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from workbench.errors import WorkbenchError
+from workbench.library import recipes
+from workbench.library.features import features_of
+from workbench.library.lessons import MOST_SIMULATED, TOP_UP_NOISE, Lessons, lessons_in, trains_of
+from workbench.library.recipes import Learned
+from workbench.plugin.pipeline import Inputs, Pipeline, blaming
+from workbench.plugin.registry import Registry
+from workbench.progress import Progress
+from workbench.pulses import Ints, Trains
+from workbench.records import Data, Training
+from workbench.store import Database, emitters, models, samples
+from workbench.store.models import Recipe, Version
+
+NO_TRAINING_NEEDED = "it reads the library's modes, so it is always current"
+
+
+@dataclass
+class Trainer:
+    """Makes the next version of one model. Only storing the result holds the writer's lock."""
+
+    database: Database
+    registry: Registry
+    progress: Progress
+    name: str
+    pipeline: Pipeline
+    top_up: int
+    _extracted: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.top_up < MOST_SIMULATED:
+            raise WorkbenchError(f"top-up must be from 0 to {MOST_SIMULATED - 1:,}.")
+        with self.database.reading() as db:
+            self._revisions = emitters.library_revision(db), samples.revision(db)
+            self._lessons = lessons_in(db, self.top_up)
+        self._plugins = recipes.provenance(self.pipeline, self.registry)
+
+    def train(self) -> Training:
+        if self.pipeline.classifier.learns_from == "modes":
+            return Training(self.name, self._store({}, b""), "trained", NO_TRAINING_NEEDED)
+        return self._fit("trained", "")
+
+    def retrain(self, version: Version) -> Training:
+        if _sources(version.recipe.plugins) != _sources(self._plugins):
+            return self._fit("refitted", "a plugin's code has changed")
+        with self.database.reading() as db:
+            earlier = Learned.unpack(models.state(db, version.id))
+        added = self._lessons.lacking_from(earlier.lessons)
+        if len(self._lessons.keys) - len(added) < len(earlier.lessons.keys):
+            return self._fit(
+                "refitted", "some trains that it had learned were removed, relabelled or replaced"
+            )
+        if not len(added):
+            with self.database.writing() as db:
+                models.mark_current(db, version.id, *self._revisions)
+            return self._report(version.number, "current", "nothing that it learns from has changed")
+        if not self.pipeline.classifier.incremental:
+            return self._fit("refitted", f"{self.pipeline.classifier.name} cannot update")
+        keys, labels = self._lessons
+        state = self.pipeline.update(earlier.state, self._inputs(keys[added]), labels[added])
+        return self._finish(Learned(state, self._lessons), "updated", f"{len(added):,} new trains")
+
+    def _fit(self, outcome: Literal["trained", "refitted"], why: str) -> Training:
+        keys, labels = self._lessons
+        if not len(keys):
+            raise WorkbenchError(
+                f"{self.database.name} has nothing to train on. Add emitters or samples first."
+            )
+        inputs = self._inputs(keys)
+        self.progress(f"Fitting {self.pipeline.classifier.name}", 0, None)
+        return self._finish(Learned(self.pipeline.fit(inputs, labels), self._lessons), outcome, why)
+
+    def _inputs(self, keys: Ints) -> Inputs:
+        if self.pipeline.extractor is None:
+            return Trains.concat([trains for _, trains in trains_of(self.database, keys)])
+        vectors, self._extracted = features_of(self.database, self.pipeline, keys, self.progress)
+        return vectors
+
+    def _finish(
+        self, learned: Learned, outcome: Literal["trained", "updated", "refitted"], why: str
+    ) -> Training:
+        training = {
+            "outcome": outcome,
+            **_counts(self._lessons),
+            "top_up": self.top_up,
+            "noise": TOP_UP_NOISE.ranges(),
+        }
+        with blaming(self.pipeline.classifier):
+            packed = learned.pack()
+        return self._report(self._store(training, packed), outcome, why)
+
+    def _store(self, training: Data, state: bytes) -> int:
+        extractor, settings = self.pipeline.extractor, recipes.settings_of(self.pipeline)
+        names = extractor.name if extractor else None, self.pipeline.classifier.name
+        with self.database.writing() as db:
+            return models.save(
+                db, self.name, Recipe(*names, settings, self._plugins, training, *self._revisions), state
+            )
+
+    def _report(
+        self, number: int, outcome: Literal["trained", "updated", "refitted", "current"], why: str
+    ) -> Training:
+        return Training(self.name, number, outcome, why, **_counts(self._lessons), extracted=self._extracted)
+
+
+def _counts(lessons: Lessons) -> dict[str, int]:
+    stored = int(np.count_nonzero(lessons.keys > 0))
+    return {
+        "emitters": len(np.unique(lessons.labels)),
+        "samples": stored,
+        "simulated": len(lessons.keys) - stored,
+    }
+
+
+def _sources(plugins: Data) -> Data:
+    return {name: (origin["source"], origin.get("state_version")) for name, origin in plugins.items()}

@@ -1,0 +1,107 @@
+"""A mode as people type it into a command or a form: `pri="100,300,500", rf="2700..2900"`."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+from workbench.errors import WorkbenchError, no_such
+from workbench.pri.emitter import Mode, parse_mode
+from workbench.pri.kinds import KINDS
+from workbench.spans import positive_span
+
+INTERVAL_FIELDS = {
+    "fixed": ["pri_us"],
+    "jittered": ["mean_us"],
+    "wobulated": ["mean_us"],
+    "sliding": ["start_us", "stop_us"],
+}
+"""Where the typed intervals go. The other kinds take any number of them, as `levels_us`."""
+TELLING_FIELDS = {"pulses": "dwell", "depth": "wobulated", "steps": "sliding", "order": "staggered"}
+BAND_FIELDS = {"rf": "rf_mhz", "pw": "pw_us"}
+
+
+class ModeFields(TypedDict, total=False):
+    """Numbers, lists, or text with commas and `low..high` ranges. `pri` may also be a whole PRI model."""
+
+    pri: Any
+    prf: Any
+    """In Hz, in place of `pri`."""
+    kind: str
+    """Worked out from the other fields, if it is left out."""
+    jitter: float
+    jitter_shape: str
+    tolerance: float
+    order: str
+    steps: int
+    depth: float
+    pulses: Any
+    rf: Any
+    """Like `pw`, empty text clears it."""
+    pw: Any
+
+
+def typed_mode(name: str, fields: ModeFields, base: Mode | None = None, where: str = "") -> Mode:
+    """The mode that the fields describe. Whatever they leave out stays as in `base`."""
+    given: dict[str, Any] = {field: value for field, value in fields.items() if value is not None}
+    for unknown in given.keys() - ModeFields.__optional_keys__:
+        raise no_such("field of a mode", unknown, ModeFields.__optional_keys__)
+    data = base.as_data() if base else {}
+    data |= {BAND_FIELDS[field]: _values(given.pop(field)) for field in BAND_FIELDS if field in given}
+    if "prf" in given:
+        if "pri" in given:
+            raise WorkbenchError("Give the PRI or the PRF, not both.")
+        given["pri"] = [_interval_us(prf_hz) for prf_hz in _values(given.pop("prf"))]
+    earlier = given.pop("pri") if _is_model(given.get("pri")) else data.get("pri", {})
+    return parse_mode(data | {"name": name, "pri": _pri(given, earlier)}, where)
+
+
+def _pri(given: dict[str, Any], earlier: Mapping[str, Any]) -> dict[str, Any]:
+    if not given and earlier:
+        return dict(earlier)
+    intervals = _values(given.pop("pri")) if "pri" in given else _intervals_of(earlier)
+    if not intervals:
+        raise WorkbenchError("A mode needs its intervals in µs, as in --pri 1000 or --pri 100,300,500.")
+    kind = given.pop("kind", None) or _likeliest_kind(len(intervals), given, earlier.get("kind"))
+    if kind not in KINDS:
+        raise no_such("kind", kind, KINDS)
+    if "pulses" in given:
+        given["pulses"] = _values(given["pulses"])
+    kept = {field: value for field, value in earlier.items() if field in KINDS[kind].model_fields}
+    if kind not in INTERVAL_FIELDS:
+        return kept | given | {"kind": kind, "levels_us": intervals}
+    if len(intervals) != len(names := INTERVAL_FIELDS[kind]):
+        raise WorkbenchError(
+            f"A {kind} PRI takes {len(names)} in --pri ({', '.join(names)}), not {len(intervals)}."
+        )
+    return kept | given | {"kind": kind, **dict(zip(names, intervals, strict=True))}
+
+
+def _likeliest_kind(count: int, given: Mapping[str, Any], earlier: str | None) -> str:
+    fits = earlier is not None and (
+        count == len(INTERVAL_FIELDS[earlier]) if earlier in INTERVAL_FIELDS else count > 1
+    )
+    if earlier and fits and given.keys() <= KINDS[earlier].model_fields.keys():
+        return earlier
+    told = (kind for field, kind in TELLING_FIELDS.items() if field in given)
+    return next(told, "staggered" if count > 1 else "jittered" if given.get("jitter") else "fixed")
+
+
+def _is_model(pri: Any) -> bool:
+    return isinstance(pri, Mapping) and pri.keys() != {"min", "max"}
+
+
+def _intervals_of(pri: Mapping[str, Any]) -> list[Any]:
+    names = INTERVAL_FIELDS.get(pri.get("kind", ""))
+    return [pri.get(name) for name in names] if names else list(pri.get("levels_us", ()))
+
+
+def _values(typed: Any) -> list[Any]:
+    if isinstance(typed, str):
+        return [part.strip() for part in re.split("[,;]", typed) if part.strip()]
+    return [typed] if isinstance(typed, Mapping) or not hasattr(typed, "__iter__") else list(typed)
+
+
+def _interval_us(prf_hz: Any) -> float | dict[str, float]:
+    low_hz, high_hz = positive_span(prf_hz, "prf")
+    shortest_us, longest_us = (round(1e6 / max(hz, 1e-9), 3) for hz in (high_hz, low_hz))
+    return shortest_us if low_hz == high_hz else {"min": shortest_us, "max": longest_us}

@@ -1,0 +1,56 @@
+"""A few typical values of each train, for listing and searching."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.pulses.ragged import Floats, Ints
+from workbench.pulses.trains import Trains
+
+PICKED = 63  # Pulses looked at, spread evenly over a train. More would not move a median that matters.
+CROWD = PICKED // 5  # The commonest interval is the middle of the tightest crowd of this many.
+
+
+class Typical(NamedTuple):
+    """A value for each train, NaN where there is none."""
+
+    pri_us: Floats
+    rf_mhz: Floats
+    pw_us: Floats
+    aoa_deg: Floats
+
+
+def typical(trains: Trains) -> Typical:
+    """The commonest interval, and the medians of RF, PW and bearing (from 0 to 360°)."""
+    absent = np.full(len(trains), np.nan)
+    if not len(trains.toa_us):
+        return Typical(absent, absent, absent, absent)
+    starts, lengths = trains.offsets[:-1], trains.lengths
+
+    def picked(column: Floats, counts: Ints, skip: int = 0) -> Floats:
+        rows = starts[:, None] + skip + np.arange(PICKED) * counts[:, None] // PICKED
+        return np.where(counts[:, None] > 0, column.take(rows, mode="clip"), np.nan)
+
+    intervals_us = picked(trains.toa_us, lengths - 1, skip=1) - picked(trains.toa_us, lengths - 1)
+    return Typical(
+        _commonest(np.where(intervals_us > 0, intervals_us, np.nan)),
+        absent if trains.rf_mhz is None else _median(picked(trains.rf_mhz, lengths)),
+        absent if trains.pw_us is None else _median(picked(trains.pw_us, lengths)),
+        absent if trains.aoa_deg is None else _median_bearing(picked(trains.aoa_deg, lengths)),
+    )
+
+
+def _median(values: Floats) -> Floats:
+    middle = np.isfinite(values).sum(axis=1) // 2
+    return np.sort(values)[np.arange(len(values)), middle]
+
+
+def _median_bearing(bearings_deg: Floats) -> Floats:
+    mean_deg = np.angle(np.nansum(np.exp(1j * np.radians(bearings_deg)), axis=1), deg=True)
+    return (mean_deg + _median((bearings_deg - mean_deg[:, None] + 180) % 360 - 180)).round(6) % 360
+
+
+def _commonest(values: Floats) -> Floats:
+    values = np.sort(values)
+    widths = np.nan_to_num(values[:, CROWD:] / values[:, :-CROWD], nan=np.inf)
+    return values[np.arange(len(values)), widths.argmin(axis=1) + CROWD // 2]

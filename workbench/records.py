@@ -1,0 +1,248 @@
+"""What `Library` returns. `as_data` gives each record's JSON form."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from workbench.times import time_text
+from workbench.verdict import Verdict
+
+Data = dict[str, Any]
+Standing = Literal["current", "older", "removed"]
+
+
+class Record:
+    __slots__: tuple[str, ...] = ()
+
+    def as_data(self) -> Data:
+        return {
+            name: time_text(value) if type(value := getattr(self, name)) is datetime else value
+            for name in self.__slots__
+        }
+
+
+@dataclass(slots=True)
+class EmitterRecord(Record):
+    """A radar type as the library holds it. Each mode is in the library file's form."""
+
+    name: str
+    description: str
+    tags: list[str]
+    source: str
+    modes: list[Data]
+    revision: int
+    """Counts this emitter's changes, from 1."""
+    samples: int
+    removed: bool
+
+
+@dataclass(slots=True)
+class Change(Record):
+    """What was done to an emitter, or would be."""
+
+    emitter: str
+    action: str
+    details: list[str] = field(default_factory=list)
+    revision: int | None = None
+    changed_at: datetime | None = None
+    changed_by: str | None = None
+
+
+@dataclass(slots=True)
+class Ambiguity(Record):
+    """Two modes that cannot be told apart."""
+
+    emitter: str
+    mode: str
+    other_emitter: str
+    other_mode: str
+    why: str
+
+
+@dataclass(slots=True)
+class Sample(Record):
+    """A stored train, labelled with an emitter."""
+
+    id: int
+    emitter: str
+    mode: str | None
+    source: str
+    train: str
+    pulses: int
+    origin: Literal["added", "confirmed", "corrected"]
+    added_at: datetime
+    added_by: str
+    removed: bool
+
+
+@dataclass(slots=True)
+class SamplesAdded(Record):
+    added: int
+    relabelled: int
+    known: int
+    """Trains that were samples of that emitter already."""
+    changes: list[Change]
+    """Emitters that were registered, or whose modes were estimated."""
+
+    def as_data(self) -> Data:
+        return Record.as_data(self) | {"changes": [change.as_data() for change in self.changes]}
+
+
+@dataclass(slots=True)
+class Model(Record):
+    """One version of a recogniser."""
+
+    name: str
+    version: int
+    extractor: str | None
+    classifier: str
+    settings: Data
+    default: bool
+    in_use: bool
+    """Whether this is the version that answers under the model's name."""
+    behind: str | None
+    """What has changed in the library since it was trained."""
+    training: Data
+    """What it was made from, and how. Empty for a model that reads the library's modes."""
+    library_revision: int
+    trained_at: datetime
+    trained_by: str
+
+
+@dataclass(slots=True)
+class Training(Record):
+    """What `train` or `retrain` did."""
+
+    model: str
+    version: int
+    outcome: Literal["trained", "updated", "refitted", "current"]
+    why: str = ""
+    emitters: int = 0
+    samples: int = 0
+    simulated: int = 0
+    extracted: int = 0
+    """Trains whose features were not in the cache."""
+
+
+@dataclass(slots=True)
+class Candidate:
+    emitter: str
+    mode: str | None
+    score: float
+    mode_id: int | None
+    """For `Library.mode`, which gives the mode as it was then."""
+    evidence: dict[str, float | None]
+
+
+@dataclass(slots=True)
+class Recognition(Record):
+    """One answer about one train."""
+
+    id: int | None
+    """None, like `run`, if it was not saved."""
+    source: str
+    train: str
+    pulses: int
+    model: str
+    model_version: int
+    site: str | None
+    heard_at: datetime | None
+    recognized_at: datetime
+    verdict: Verdict
+    emitter: str | None
+    mode: str | None
+    confidence: float | None
+    reason: str | None
+    candidates: list[Candidate]
+    last_heard_at: datetime | None
+    first_toa_us: float
+    last_toa_us: float
+    pri_us: float | None
+    """The commonest interval. The three below are medians."""
+    rf_mhz: float | None
+    pw_us: float | None
+    aoa_deg: float | None
+    library_revision: int
+    run: int | None
+    standing: Standing
+    review: Literal["confirmed", "corrected"] | None
+    reviewed_at: datetime | None
+    reviewed_by: str | None
+
+    def as_data(self, evidence: bool = False) -> Data:
+        data = Record.as_data(self)
+        data["candidates"] = [
+            {
+                "emitter": each.emitter,
+                "mode": each.mode,
+                "score": each.score,
+                **(each.evidence if evidence else {}),
+            }
+            for each in self.candidates
+        ]
+        return data
+
+
+@dataclass(slots=True)
+class Run(Record):
+    """One source, recognised once."""
+
+    id: int | None
+    source: str
+    site: str | None
+    model: str
+    model_version: int
+    library_revision: int
+    recognized_at: datetime
+    recognized_by: str
+    trains: int
+    evidence: list[str]
+    """The names of the figures that each candidate has."""
+
+
+@dataclass(slots=True)
+class FileOutcome:
+    """One file of a bulk recognition."""
+
+    path: str
+    results: list[Recognition] = field(default_factory=list)
+    error: str | None = None
+    resumed: bool = False
+    """Whether an earlier run had done this file already, so that its stored answers are given."""
+
+
+@dataclass(slots=True)
+class Analysis(Record):
+    """A train's PRI model, estimated from its pulses alone. `pri` is None if there is no pattern."""
+
+    source: str
+    train: str
+    pulses: int
+    pri: Data | None
+    rf_mhz: Any
+    pw_us: Any
+    aoa_deg: float | None
+    frame_us: float | None
+    mean_interval_us: float | None
+    explained: int | None
+    missing: float | None
+    spurious: float | None
+    toa_error_us: float | None
+    first_toa_us: float
+    last_toa_us: float
+    reason: str | None
+
+
+@dataclass(slots=True)
+class Discovery(Record):
+    """Stored unknowns that look like one radar."""
+
+    group: int
+    """The id of its oldest recognition, so that it stays the same as more are heard."""
+    trains: int
+    pri: Data
+    rf_mhz: Any
+    pw_us: Any
+    first_time: datetime
+    last_time: datetime
+    recognitions: list[int]

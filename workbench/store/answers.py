@@ -1,0 +1,146 @@
+"""Writing recognitions, and keeping one current answer for each train."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, case, insert, literal, or_, select, true, update
+
+from workbench.records import Run
+from workbench.store.bulk import in_chunks, insert_columns, new_ids, user
+from workbench.store.models import Version
+from workbench.store.tables import models, recognitions, runs
+from workbench.times import now
+from workbench.verdict import Verdict
+
+
+class Heard(NamedTuple):
+    """What is known of a train before it is recognised."""
+
+    train: str
+    pulses: int
+    heard_at: datetime | None
+    first_toa_us: float
+    duration_us: float
+    pri_us: float | None
+    rf_mhz: float | None
+    pw_us: float | None
+    aoa_deg: float | None
+
+
+class Answer(NamedTuple):
+    """What a model said of it."""
+
+    verdict: Verdict
+    emitter_id: int | None
+    mode_id: int | None
+    confidence: float | None
+    reason: str | None
+    candidates: Sequence[Sequence[Any]]
+    """For each: its emitter's id, its mode's id or -1, its score, and then the run's evidence."""
+
+
+def save_run(
+    db: Connection, run: Run, version: Version, fingerprint: str | None = None, rerun_of: int | None = None
+) -> int:
+    run_id = new_ids(db, runs, 1)[0]
+    values = {column.name: getattr(run, column.name) for column in runs.c if hasattr(run, column.name)}
+    links = {"id": run_id, "version_id": version.id, "fingerprint": fingerprint, "rerun_of": rerun_of}
+    db.execute(insert(runs).values(values | links))
+    return run_id
+
+
+def save(
+    db: Connection,
+    run: Run,
+    version: Version,
+    train_ids: Sequence[int],
+    heard: Sequence[Heard],
+    answers: Sequence[Answer],
+) -> range:
+    """Store a run's answers as current. Call `settle` for those trains that had answers already."""
+    ids = new_ids(db, recognitions, len(answers))
+    columns: dict[str, Iterable[Any]] = {"id": ids, "train_id": train_ids}
+    columns |= zip(Heard._fields, zip(*heard, strict=True), strict=False)
+    columns |= zip(Answer._fields, zip(*answers, strict=True), strict=False)
+    columns["time"] = [train.heard_at or run.recognized_at for train in heard]
+    shared = {"run_id": run.id, "source": run.source, "site": run.site, "model_id": version.model_id}
+    insert_columns(db, recognitions, columns, standing="current", **shared)
+    return ids
+
+
+def save_review(
+    db: Connection, reviewed_id: int, review: str, emitter_id: int | None, mode_id: int | None
+) -> int:
+    """Store a person's answer beside the one that it reviews. No emitter means: none of those known."""
+    review_id = new_ids(db, recognitions, 1)[0]
+    said = {
+        "id": review_id,
+        "verdict": "match" if emitter_id else "unknown",
+        "emitter_id": emitter_id,
+        "mode_id": mode_id,
+        "confidence": 1.0 if emitter_id else None,
+        "reason": None if emitter_id else "A review found that it is none of the library's emitters.",
+        "review": review,
+        "reviewed_at": now(),
+        "reviewed_by": user(),
+    }
+    values = (literal(said[each.name], each.type) if each.name in said else each for each in recognitions.c)
+    db.execute(
+        insert(recognitions).from_select(
+            list(recognitions.c), select(*values).where(recognitions.c.id == reviewed_id)
+        )
+    )
+    return review_id
+
+
+def set_removed(db: Connection, which: ColumnElement[bool], removed: bool) -> list[Any]:
+    """Take answers back, or restore them. Gives the `train_id` and `review` of each that changed."""
+    is_removed = recognitions.c.standing == "removed"
+    change = update(recognitions).where(which, ~is_removed if removed else is_removed)
+    change = change.values(standing="removed" if removed else "older")
+    changed = list(db.execute(change.returning(recognitions.c.train_id, recognitions.c.review)))
+    settle(db, {row.train_id for row in changed})
+    return changed
+
+
+def among(ids: Sequence[int], run: int | None, source: str | None) -> list[ColumnElement[bool]]:
+    """Conditions that between them pick these answers, those of a run and its reruns, and those of a source."""
+    picks: list[ColumnElement[bool]] = [recognitions.c.id.in_(chunk) for chunk in in_chunks(ids)]
+    if run is not None:
+        picks.append(
+            recognitions.c.run_id.in_(select(runs.c.id).where(or_(runs.c.id == run, runs.c.rerun_of == run)))
+        )
+    if source is not None:
+        picks.append(recognitions.c.source == source)
+    return picks
+
+
+def settle(db: Connection, train_ids: Iterable[int] | None = None) -> None:
+    """Choose again the current answer of these trains, or of all."""
+    scopes = (
+        [true()] if train_ids is None else [recognitions.c.train_id.in_(ids) for ids in in_chunks(train_ids)]
+    )
+    for scope in scopes:
+        db.execute(update(recognitions).where(scope, misjudged()).values(standing=_due_standing()))
+
+
+def superseded(db: Connection, run_id: int) -> set[int]:
+    """The run's answers that are not current, because a review or the default model has the say."""
+    return set(db.scalars(select(recognitions.c.id).filter_by(run_id=run_id, standing="older")))
+
+
+def misjudged() -> ColumnElement[bool]:
+    return recognitions.c.standing.not_in(["removed", _due_standing()])
+
+
+def _due_standing() -> ColumnElement[str]:
+    """The current answer is a person's latest review, else the default model's latest, else the latest."""
+    rival = recognitions.alias("rival")
+    default = select(models.c.id).where(models.c.is_default).scalar_subquery()
+    rank = case((rival.c.review.is_not(None), 0), (rival.c.model_id == default, 1), else_=2)
+    best = select(rival.c.id).where(
+        rival.c.train_id == recognitions.c.train_id, rival.c.standing != "removed"
+    )
+    winner = best.order_by(rank, rival.c.id.desc()).limit(1).correlate(recognitions).scalar_subquery()
+    return case((recognitions.c.id == winner, "current"), else_="older")

@@ -1,0 +1,71 @@
+"""Writing and fetching many rows at once."""
+
+import getpass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, func, select
+
+from workbench.store.engines import is_sqlite
+
+MOST_PARAMETERS = 10_000  # Stock SQLite allows 32,766 in a statement, and Postgres 65,535.
+
+
+def user() -> str:
+    """Who is making a change."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "unknown"
+
+
+def highest(db: Connection, column: ColumnElement[int]) -> int:
+    return db.scalar(select(func.max(column))) or 0
+
+
+def new_ids(db: Connection, table: Table, count: int) -> range:
+    first = highest(db, table.c.id) + 1
+    return range(first, first + count)
+
+
+def in_chunks(values: Iterable[Any]) -> Iterator[list[Any]]:
+    listed = list(values)
+    return (listed[start : start + MOST_PARAMETERS] for start in range(0, len(listed), MOST_PARAMETERS))
+
+
+def rows_with(
+    db: Connection, query: Select[*tuple[Any, ...]], column: ColumnElement[Any], values: Iterable[Any]
+) -> list[Row[*tuple[Any, ...]]]:
+    """The query's rows whose `column` is among `values`, however many those are."""
+    query = query.where(column.in_(bindparam("among", expanding=True)))
+    return [row for chunk in in_chunks(values) for row in db.execute(query, {"among": chunk})]
+
+
+def insert_rows(
+    db: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]], **same: Any
+) -> None:
+    """Insert rows of the named columns. Each keyword is a column with the `same` value in every row."""
+    if rows:
+        insert_columns(db, table, dict(zip(names, zip(*rows, strict=True), strict=True)), **same)
+
+
+def insert_columns(db: Connection, table: Table, columns: Mapping[str, Iterable[Any]], **same: Any) -> None:
+    """As `insert_rows`, straight through the driver: SQLAlchemy's own work for each row would triple the time."""
+    convert = {
+        column.name: column.type.dialect_impl(db.dialect).bind_processor(db.dialect) for column in table.c
+    }
+    values = [map(step, column) if (step := convert[name]) else column for name, column in columns.items()]
+    constants = [repeat(step(value) if (step := convert[name]) else value) for name, value in same.items()]
+    rows, names = zip(*values, *constants, strict=False), [*columns, *same]
+    target = f"{table.name} ({', '.join(map(db.dialect.identifier_preparer.quote, names))})"
+    cursor: Any = db.connection.cursor()
+    if is_sqlite(db):
+        cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})", rows)
+        return
+    with cursor.copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+        copy.set_types(
+            [table.c[name].type.compile(db.dialect).lower().partition(" collate")[0] for name in names]
+        )
+        for row in rows:
+            copy.write_row(row)

@@ -1,0 +1,80 @@
+"""Whether a library is whole."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+
+from sqlalchemy import Connection, func, select
+
+from workbench.errors import WorkbenchError
+from workbench.pri import parse_emitter
+from workbench.store import answers, models, modes, schema, tables
+from workbench.store import emitters as stored_emitters
+from workbench.store.engines import is_sqlite
+from workbench.store.trains import checksum
+
+
+def problems(db: Connection) -> Iterator[str]:
+    """Each fault, as a sentence. Rows are checked only once the file and its tables are sound."""
+    structural = [*_file_problems(db), *(f"The schema differs: {each}" for each in schema.differences(db))]
+    yield from structural
+    if not structural:
+        for check in (_emitter_problems, _train_problems, _model_problems, _answer_problems):
+            yield from check(db)
+
+
+def _file_problems(db: Connection) -> Iterator[str]:
+    if not is_sqlite(db):
+        return  # Postgres enforces its references itself.
+    for finding in db.exec_driver_sql("PRAGMA integrity_check").scalars():
+        if finding != "ok":
+            yield f"The file is damaged: {finding}"
+    for table, row_id, parent, _ in db.exec_driver_sql("PRAGMA foreign_key_check"):
+        yield f"Row {row_id} of {table} refers to a missing row of {parent}."
+
+
+def _emitter_problems(db: Connection) -> Iterator[str]:
+    rows: dict[int, dict[str, object]] = {}
+    for mode in modes.live(db):
+        rows.setdefault(mode.emitter_id, {})[mode.definition.get("name", "")] = mode.definition
+    names = stored_emitters.names(db)
+    found = stored_emitters.by_id(db, names)
+    for id, name in names.items():
+        if id not in found:
+            yield f'Emitter "{name}" has lost its latest revision.'
+            continue
+        try:
+            parse_emitter(found[id].definition, f'Emitter "{name}"')
+        except WorkbenchError as error:
+            yield str(error)
+            continue
+        due = {} if found[id].removed else {mode["name"]: mode for mode in found[id].definition["modes"]}
+        if rows.get(id, {}) != due:
+            yield f'The modes of emitter "{name}" differ from its latest revision.'
+
+
+def _train_problems(db: Connection) -> Iterator[str]:
+    query = select(*tables.trains.c["id", "digest", "pulses"]).execution_options(yield_per=100)
+    for id, digest, pulses in db.execute(query):
+        if not digest.startswith(checksum(pulses)):
+            yield f"The pulses of train {id} are damaged."
+
+
+def _model_problems(db: Connection) -> Iterator[str]:
+    if sum(version.default for version in models.listed(db)) != 1:
+        yield "There is not exactly one default model. Run: workbench model use pri-match"
+    for version in models.listed(db, every_version=True):
+        if version.recipe.training and not _is_whole_archive(models.state(db, version.id)):
+            yield f'Version {version.number} of model "{version.name}" is damaged. Train it again.'
+
+
+def _is_whole_archive(state: bytes) -> bool:
+    try:
+        return zipfile.ZipFile(io.BytesIO(state)).testzip() is None
+    except zipfile.BadZipFile:
+        return False
+
+
+def _answer_problems(db: Connection) -> Iterator[str]:
+    if wrong := db.scalar(select(func.count()).select_from(tables.recognitions).where(answers.misjudged())):
+        yield f"{wrong:,} recognitions are wrongly marked current or older. `workbench model use` mends that."

@@ -1,0 +1,130 @@
+"""Opening a library, and its transactions."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
+
+from workbench.errors import NotFoundError, WorkbenchError
+from workbench.store import engines, schema
+from workbench.store.location import locate
+
+
+class Database:
+    """One library's database. Nothing is touched, or created, until the first transaction."""
+
+    def __init__(
+        self, where: str | os.PathLike[str], *, create: bool = False, read_only: bool = False
+    ) -> None:
+        self.location = locate(where)
+        self.name = self.location.name
+        self.read_only = read_only
+        self._create = create and not read_only
+        self._engine = engines.connect(self.location)
+        self._ready = False
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        self.make_ready()
+        return self._transaction(write=False)
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        """All or nothing. Other writers wait meanwhile, so do long computation before it."""
+        self.make_ready()
+        return self._transaction(write=True)
+
+    def exists(self) -> bool:
+        return self._ready or self._revision() is not None
+
+    def make_ready(self) -> None:
+        """Check that this is a library of this release, or create one where that is allowed."""
+        if self._ready:
+            return
+        revision = self._revision()
+        if revision is None and not self._create:
+            raise self._missing()
+        if revision is None:
+            self._migrate(schema.newest())
+        elif revision != schema.newest():
+            raise WorkbenchError(f"{self.name} is from an older release. Run: workbench db upgrade")
+        self._ready = True
+
+    def upgrade(self) -> tuple[str, str]:
+        """Migrate to the newest schema. Gives the revisions before and after."""
+        revision = self._revision()
+        if revision is None:
+            raise self._missing()
+        if revision != schema.newest():
+            self._migrate(schema.newest())
+        return revision, schema.newest()
+
+    @contextmanager
+    def restructuring(self) -> Iterator[Connection]:
+        """A writing transaction in which tables may be created and rebuilt, whatever the schema now is."""
+        with self._connection() as db:
+            driver: Any = db.connection.driver_connection
+            if engines.is_sqlite(db):
+                engines.use_write_ahead_log(driver)
+                driver.execute("PRAGMA foreign_keys = OFF")  # Rebuilding a table must not cascade.
+            db.detach()  # So that no later transaction inherits that setting.
+            self._begin(db, write=True)
+            yield db
+            if engines.is_sqlite(db) and db.exec_driver_sql("PRAGMA foreign_key_check").first():
+                raise WorkbenchError(f"{self.name} is unchanged: some rows would refer to missing ones.")
+            db.commit()
+
+    def _migrate(self, revision: str) -> None:
+        with self.restructuring() as db:
+            schema.migrate(db, revision)
+
+    def _revision(self) -> str | None:
+        path = self.location.path
+        if path and path.is_dir():
+            raise WorkbenchError(f"{self.name} is a folder. A library is a file, such as workbench.db.")
+        if path and not path.exists():
+            return None
+        with self._transaction(write=False) as db:
+            return schema.revision_of(db, self.name)
+
+    def _missing(self) -> NotFoundError:
+        return NotFoundError(
+            f"The library {self.name} does not exist. Check --db, or create it with: workbench emitter add, "
+            "emitter import or sample add."
+        )
+
+    def _begin(self, db: Connection, write: bool) -> None:
+        if write and self.read_only:
+            raise WorkbenchError(f"{self.name} is open read-only.")
+        engines.begin(db, write)
+
+    @contextmanager
+    def _transaction(self, write: bool) -> Iterator[Connection]:
+        with self._connection() as db:
+            self._begin(db, write)
+            yield db
+            db.commit()
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        path = self.location.path
+        if path and not path.parent.is_dir():
+            raise WorkbenchError(f"{self.name}: the folder {path.parent} does not exist.")
+        try:
+            with self._engine.connect() as db:
+                yield db
+        except (
+            DBAPIError,
+            self._engine.dialect.loaded_dbapi.Error,
+            OverflowError,
+            UnicodeEncodeError,
+        ) as error:
+            cause = getattr(error, "orig", error)
+            if getattr(cause, "sqlite_errorname", "") == "SQLITE_NOTADB":
+                raise WorkbenchError(f"{self.name} is not a library. Check --db.") from None
+            first_line = " ".join(str(cause).partition("\n")[0].split()).rstrip(".")
+            raise WorkbenchError(f"{self.name}: {first_line}.") from None

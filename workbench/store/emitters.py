@@ -1,0 +1,169 @@
+"""Reading emitters and their history."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any, NamedTuple, TypedDict
+
+from sqlalchemy import ColumnElement, Connection, and_, func, select, true
+
+from workbench.errors import no_such
+from workbench.records import Data, EmitterRecord
+from workbench.spans import Sought, positive_span
+from workbench.store.bulk import highest, rows_with
+from workbench.store.modes import with_band
+from workbench.store.tables import emitter_revisions as revisions
+from workbench.store.tables import emitter_tags, emitters, modes, samples
+
+LIVE = ~emitters.c.removed
+WITH_DEFINITION = emitters.join(
+    revisions, and_(revisions.c.emitter_id == emitters.c.id, revisions.c.revision == emitters.c.revision)
+)
+
+
+class Stored(NamedTuple):
+    """An emitter as it stands."""
+
+    id: int
+    name: str
+    revision: int
+    removed: bool
+    definition: Data
+
+
+class Past(NamedTuple):
+    """An emitter as one change left it."""
+
+    emitter_id: int
+    revision: int
+    action: str
+    definition: Data
+    offered: Data | None
+    changed_at: datetime
+    changed_by: str
+
+
+class Search(TypedDict, total=False):
+    """What to look for. One mode must fit all of `pri`, `prf`, `rf`, `pw` and `kind`."""
+
+    pri: Sought
+    prf: Sought
+    rf: Sought
+    pw: Sought
+    kind: str
+    tag: str
+    text: str
+    removed: bool
+
+
+STORED = select(*emitters.c["id", "name", "revision", "removed"], revisions.c.definition).select_from(
+    WITH_DEFINITION
+)
+RECORDS = STORED.add_columns(
+    select(func.count()).where(samples.c.emitter_id == emitters.c.id, ~samples.c.removed).scalar_subquery()
+)
+
+
+def library_revision(db: Connection) -> int:
+    return highest(db, revisions.c.id)
+
+
+def any_live(db: Connection) -> bool:
+    return db.scalar(select(emitters.c.id).where(LIVE).limit(1)) is not None
+
+
+def named(db: Connection, name: str, *, or_removed: bool = False) -> Stored:
+    """The live emitter of this name or, if that is allowed, the one that last had it."""
+    scope = true() if or_removed else LIVE
+    query = STORED.where(emitters.c.name == name.strip(), scope).order_by(
+        emitters.c.removed, revisions.c.id.desc()
+    )
+    if row := db.execute(query).first():
+        return Stored(*row)
+    raise no_such("emitter", name, db.scalars(select(emitters.c.name).where(scope)))
+
+
+def live_by_name(db: Connection, names: Iterable[str]) -> dict[str, Stored]:
+    return {row.name: Stored(*row) for row in rows_with(db, STORED.where(LIVE), emitters.c.name, names)}
+
+
+def by_id(db: Connection, ids: Iterable[int]) -> dict[int, Stored]:
+    return {row.id: Stored(*row) for row in rows_with(db, STORED, emitters.c.id, ids)}
+
+
+def all_live(db: Connection) -> list[Stored]:
+    return [Stored(*row) for row in db.execute(STORED.where(LIVE).order_by(emitters.c.name))]
+
+
+def names(db: Connection) -> dict[int, str]:
+    return dict(db.execute(select(emitters.c.id, emitters.c.name)).all())
+
+
+def once_named(db: Connection, names: Iterable[str]) -> dict[str, int]:
+    """For each name, the emitter that last bore it."""
+    query = select(revisions.c.name, revisions.c.emitter_id).order_by(revisions.c.id)
+    return {name: emitter_id for name, emitter_id in rows_with(db, query, revisions.c.name, names)}
+
+
+def removed_at(db: Connection, library_revision: int) -> list[int]:
+    """The emitters that stood removed at this revision of the library."""
+    latest = (
+        select(func.max(revisions.c.id))
+        .where(revisions.c.id <= library_revision)
+        .group_by(revisions.c.emitter_id)
+    )
+    return list(
+        db.scalars(
+            select(revisions.c.emitter_id).where(revisions.c.id.in_(latest), revisions.c.action == "removed")
+        )
+    )
+
+
+def histories(db: Connection, ids: Iterable[int]) -> dict[int, list[Past]]:
+    """Each emitter's revisions, oldest first."""
+    found: dict[int, list[Past]] = {}
+    query = select(*revisions.c[Past._fields]).order_by(revisions.c.id)
+    for row in rows_with(db, query, revisions.c.emitter_id, ids):
+        found.setdefault(row.emitter_id, []).append(Past(*row))
+    return found
+
+
+def find(db: Connection, search: Search, limit: int | None, offset: int) -> Iterator[EmitterRecord]:
+    query = RECORDS.where(*_fitting(search)).order_by(emitters.c.name).limit(limit).offset(offset)
+    return (_record(*row[1:]) for row in db.execute(query))
+
+
+def record(db: Connection, id: int) -> EmitterRecord:
+    return _record(*db.execute(RECORDS.where(emitters.c.id == id)).one()[1:])
+
+
+def count(db: Connection, search: Search) -> int:
+    return db.execute(select(func.count()).select_from(emitters).where(*_fitting(search))).scalar_one()
+
+
+def _record(name: str, revision: int, removed: bool, about: Data, samples: int) -> EmitterRecord:
+    description, tags, source = about.get("description", ""), about.get("tags", []), about.get("source", "")
+    return EmitterRecord(name, description, tags, source, about["modes"], revision, samples, removed)
+
+
+def _fitting(search: Search) -> Iterator[ColumnElement[Any]]:
+    yield emitters.c.removed if search.get("removed") else LIVE
+    if of_mode := list(_mode_fitting(search)):
+        yield emitters.c.id.in_(select(modes.c.emitter_id).where(modes.c.retired_in.is_(None), *of_mode))
+    if "tag" in search:
+        yield emitters.c.id.in_(
+            select(emitter_tags.c.emitter_id).where(emitter_tags.c.tag == search["tag"].casefold())
+        )
+    for word in search.get("text", "").casefold().split():
+        yield emitters.c.words.contains(word, autoescape=True)
+
+
+def _mode_fitting(search: Search) -> Iterator[ColumnElement[Any]]:
+    if "kind" in search:
+        yield modes.c.kind == search["kind"]
+    if "prf" in search:
+        low_hz, high_hz = positive_span(search["prf"], "prf")
+        yield modes.c.id.in_(with_band("pri_us", 1e6 / high_hz, 1e6 / max(low_hz, 1e-6)))
+    bands = {"pri_us": search.get("pri"), "rf_mhz": search.get("rf"), "pw_us": search.get("pw")}
+    for quantity, sought in bands.items():
+        if sought is not None:
+            yield modes.c.id.in_(with_band(quantity, *positive_span(sought, quantity.partition("_")[0])))

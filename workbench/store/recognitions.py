@@ -1,0 +1,162 @@
+"""Reading recognitions."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Connection, Select, Text, cast, func, select, tuple_
+
+from workbench.errors import NotFoundError
+from workbench.records import Data, Recognition, Run
+from workbench.store.answers import Answer, Heard
+from workbench.store.bulk import rows_with
+from workbench.store.filters import Filters, conditions
+from workbench.store.results import Names, Review, as_recognition
+from workbench.store.tables import emitters, model_versions, models, modes, recognitions, runs
+
+Grouping = Literal["emitter", "verdict", "source", "site", "day"]
+ROWS_AT_ONCE = 1000
+column = recognitions.c
+ROWS = select(*column[("id", "run_id", *Review._fields, *Heard._fields, *Answer._fields)])
+HEARD_AT = 2 + len(Review._fields)
+ANSWER_AT = HEARD_AT + len(Heard._fields)
+NEWEST_FIRST = (column.time.desc(), column.id.desc())
+RUNS = select(
+    *(*runs.c["id", "source", "site"], models.c.name, model_versions.c.version),
+    *runs.c["library_revision", "recognized_at", "recognized_by", "trains", "evidence"],
+).select_from(runs.join(model_versions).join(models))
+
+SUBJECTS = select(
+    *(column.id, column.train_id, func.coalesce(runs.c.rerun_of, runs.c.id)),
+    *column[("source", "site", "time", *Heard._fields)],
+).join_from(recognitions, runs)
+
+
+class Subject(NamedTuple):
+    """The train that an answer is about, and the run that first brought it."""
+
+    id: int
+    train_id: int
+    first_run: int
+    source: str
+    site: str | None
+    time: datetime
+    heard: Heard
+
+
+def find(db: Connection, filters: Filters, limit: int | None, before: int | None) -> Iterator[Recognition]:
+    """Newest first, starting after the recognition `before`."""
+    query = ROWS.where(*conditions(db, filters)).order_by(*NEWEST_FIRST).limit(limit)
+    if before is not None:
+        last = db.execute(_only(select(column.time, column.id), db, before)).one()
+        query = query.where(tuple_(column.time, column.id) < tuple(last))
+    return _read(db, query)
+
+
+def count(db: Connection, filters: Filters, most: int | None) -> int:
+    found = select(column.id).where(*conditions(db, filters)).limit(most).subquery()
+    return db.execute(select(func.count()).select_from(found)).scalar_one()
+
+
+def by_id(db: Connection, id: int) -> Recognition:
+    return next(_read(db, _only(ROWS, db, id)))
+
+
+def about_same_train(db: Connection, id: int) -> list[Recognition]:
+    return list(_read(db, ROWS.where(column.train_id == train_of(db, id)).order_by(column.id)))
+
+
+def train_of(db: Connection, id: int) -> int:
+    return int(db.execute(_only(select(column.train_id), db, id)).scalar_one())
+
+
+def emitter_of(db: Connection, id: int) -> int:
+    return int(db.execute(_only(select(column.emitter_id), db, id)).scalar_one())
+
+
+def of_run(db: Connection, run_id: int) -> list[Recognition]:
+    return list(_read(db, ROWS.where(column.run_id == run_id, column.review.is_(None)).order_by(column.id)))
+
+
+def finished_run(db: Connection, fingerprint: str) -> int | None:
+    """The run that did this very job, unless it was taken back."""
+    kept = select(column.id).where(column.run_id == runs.c.id, column.standing != "removed").exists()
+    return db.scalar(select(runs.c.id).where(runs.c.fingerprint == fingerprint, kept).limit(1))
+
+
+def reviewed(db: Connection, train_ids: Iterable[int]) -> dict[int, Any]:
+    """For those trains whose current answer is a review, its `emitter_id`, `mode` and `review`."""
+    query = (
+        select(*column["train_id", "emitter_id", "review"], modes.c.name.label("mode"))
+        .outerjoin_from(recognitions, modes)
+        .where(column.standing == "current", column.review.is_not(None))
+    )
+    return {row.train_id: row for row in rows_with(db, query, column.train_id, train_ids)}
+
+
+def subjects(db: Connection, filters: Filters, limit: int | None = None) -> list[Subject]:
+    """The newest `limit` of them, in the order in which they were stored."""
+    return _subjects(
+        db.execute(SUBJECTS.where(*conditions(db, filters)).order_by(*NEWEST_FIRST).limit(limit))
+    )
+
+
+def subjects_of(db: Connection, ids: Sequence[int]) -> list[Subject]:
+    require(db, ids)
+    return _subjects(rows_with(db, SUBJECTS, column.id, ids))
+
+
+def stats(db: Connection, by: Grouping, filters: Filters) -> list[Data]:
+    groups = {"emitter": column.emitter_id, "day": cast(func.date(column.time), Text)}
+    group = (groups[by] if by in groups else column[by]).label("name")
+    figures = [func.count().label("count")]
+    figures += [
+        func.count().filter(column.verdict == verdict).label(verdict)
+        for verdict in ("match", "ambiguous", "unknown")
+    ]
+    times = func.min(column.time).label("first"), func.max(column.time).label("last")
+    totals = select(group, *figures, *times).where(*conditions(db, filters)).group_by(group).subquery()
+    name = (
+        select(emitters.c.name).where(emitters.c.id == totals.c.name).scalar_subquery()
+        if by == "emitter"
+        else totals.c.name
+    )
+    order = [name] if by == "day" else [totals.c["count"].desc(), name.nulls_last()]
+    return [row._asdict() for row in db.execute(select(name.label(by), *list(totals.c)[1:]).order_by(*order))]
+
+
+def latest_runs(db: Connection, limit: int | None) -> Iterator[Run]:
+    return (Run(*row) for row in db.execute(RUNS.order_by(runs.c.id.desc()).limit(limit)))
+
+
+def count_runs(db: Connection) -> int:
+    return db.execute(select(func.count()).select_from(runs)).scalar_one()
+
+
+def require(db: Connection, ids: Sequence[int]) -> None:
+    if missing := set(ids) - {row.id for row in rows_with(db, select(column.id), column.id, ids)}:
+        raise NotFoundError(f"No recognition {min(missing)}. See: workbench recognition list")
+
+
+def _subjects(rows: Iterable[Sequence[Any]]) -> list[Subject]:
+    split = len(Subject._fields) - 1
+    return sorted(Subject._make((*row[:split], Heard._make(row[split:]))) for row in rows)
+
+
+def _only(query: Select[*tuple[Any, ...]], db: Connection, id: int) -> Select[*tuple[Any, ...]]:
+    require(db, [id])
+    return query.where(column.id == id)
+
+
+def _read(db: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[Recognition]:
+    names = Names()
+    with db.execute(query.execution_options(yield_per=ROWS_AT_ONCE)) as result:
+        for rows in result.partitions():
+            their_runs = {
+                row.id: Run(*row) for row in rows_with(db, RUNS, runs.c.id, {row[1] for row in rows})
+            }
+            answers = [Answer._make(row[ANSWER_AT:]) for row in rows]
+            names.learn(db, answers)
+            for row, answer in zip(rows, answers, strict=True):
+                heard, review = Heard._make(row[HEARD_AT:ANSWER_AT]), Review._make(row[2:HEARD_AT])
+                yield as_recognition(row[0], their_runs[row[1]], heard, answer, names, review)

@@ -1,0 +1,107 @@
+"""Writing emitters. Every change is a new revision, and nothing earlier is altered."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, select, update
+
+from workbench.pri import Emitter, Mode
+from workbench.records import Data
+from workbench.store.bulk import in_chunks, insert_rows, new_ids, rows_with, user
+from workbench.store.emitters import Stored
+from workbench.store.tables import emitter_revisions, emitter_tags, emitters, mode_bands, modes
+from workbench.times import now
+
+
+class Revision(NamedTuple):
+    """One change to one emitter."""
+
+    before: Stored | None
+    emitter: Emitter
+    definition: Data
+    """`emitter.as_data()`, which callers have at hand."""
+    action: str
+    offered: Data | None = None
+
+    @property
+    def number(self) -> int:
+        return self.before.revision + 1 if self.before else 1
+
+
+def save(db: Connection, revisions: Sequence[Revision]) -> list[int]:
+    """Store changes to distinct emitters. Gives the emitters' ids."""
+    fresh = iter(new_ids(db, emitters, len(revisions)))
+    ids = [revision.before.id if revision.before else next(fresh) for revision in revisions]
+    changes = list(zip(new_ids(db, emitter_revisions, len(ids)), ids, revisions, strict=True))
+    _save_emitters(db, dict(zip(ids, revisions, strict=True)))
+    insert_rows(
+        db,
+        emitter_revisions,
+        ("id", "emitter_id", "revision", "name", "action", "definition", "offered"),
+        [
+            (at, id, new.number, new.emitter.name, new.action, new.definition, new.offered)
+            for at, id, new in changes
+        ],
+        changed_at=now(),
+        changed_by=user(),
+    )
+    _save_modes(db, changes)
+    return ids
+
+
+def _save_emitters(db: Connection, revisions: dict[int, Revision]) -> None:
+    columns = ("name", "revision", "removed", "words")
+    rows = {
+        id: (new.emitter.name, new.number, new.action == "removed", _words(new.emitter))
+        for id, new in revisions.items()
+    }
+    known = [id for id, new in revisions.items() if new.before]
+    if known:
+        changes = [{"which": id, **dict(zip(columns, rows.pop(id), strict=True))} for id in known]
+        db.execute(update(emitters).where(emitters.c.id == bindparam("which")), changes)
+    for chunk in in_chunks(known):
+        db.execute(delete(emitter_tags).where(emitter_tags.c.emitter_id.in_(chunk)))
+    insert_rows(db, emitters, ("id", *columns), [(id, *row) for id, row in rows.items()])
+    tags = {(id, tag.casefold()) for id, new in revisions.items() for tag in new.emitter.tags}
+    insert_rows(db, emitter_tags, ("emitter_id", "tag"), sorted(tags))
+
+
+def _save_modes(db: Connection, changes: list[tuple[int, int, Revision]]) -> None:
+    """A mode that did not change keeps its row, and so its cached features."""
+    earlier: dict[int, list[Any]] = {}
+    for row in rows_with(db, select(modes), modes.c.emitter_id, (id for _, id, new in changes if new.before)):
+        earlier.setdefault(row.emitter_id, []).append(row)
+    retired, added = [], []
+    for at, id, new in changes:
+        wanted = [] if new.action == "removed" else new.definition["modes"]
+        past = earlier.get(id, [])
+        live = [row for row in past if row.retired_in is None]
+        retired += [{"which": row.id, "retired_in": at} for row in live if row.definition not in wanted]
+        for mode, definition in zip(new.emitter.modes, wanted, strict=False):
+            if not any(row.definition == definition for row in live):
+                learned = new.action == "learned" or any(
+                    row.learned for row in past if row.definition == definition
+                )
+                added.append((mode, (id, mode.name, mode.pri.kind, definition, learned, at)))
+    if retired:
+        db.execute(update(modes).where(modes.c.id == bindparam("which")), retired)
+    numbered = list(zip(new_ids(db, modes, len(added)), added, strict=True))
+    columns = ("id", "emitter_id", "name", "kind", "definition", "learned", "added_in")
+    insert_rows(db, modes, columns, [(id, *row) for id, (_, row) in numbered])
+    bands = [(id, *band) for id, (mode, _) in numbered for band in _bands(mode)]
+    insert_rows(db, mode_bands, ("mode_id", "quantity", "low", "high"), bands)
+
+
+def _bands(mode: Mode) -> Iterator[tuple[str, float, float]]:
+    for quantity, bands in (
+        ("pri_us", mode.pri.bands()),
+        ("rf_mhz", mode.rf_bands),
+        ("pw_us", mode.pw_bands),
+    ):
+        for low, high in bands:
+            yield quantity, low, high
+
+
+def _words(emitter: Emitter) -> str:
+    of_modes = (text for mode in emitter.modes for text in (mode.name, mode.description))
+    return "\n".join((emitter.name, emitter.description, emitter.source, *emitter.tags, *of_modes)).casefold()

@@ -1,0 +1,215 @@
+"""The tables, as the newest migration leaves them. docs/schema.md describes them for users."""
+
+from sqlalchemy import Boolean, Column, Double, Index, LargeBinary, MetaData, Table, Text, text
+
+from workbench.store.columns import Json, Moment, Name, Whole, key, reference, required
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ck": "ck_%(table_name)s_%(constraint_name)s",
+    }
+)
+
+emitters = Table(
+    "emitters",
+    metadata,
+    key(),
+    required("name", Name, index=True),
+    required("revision", Whole),
+    required("removed", Boolean),
+    required("words", Text),  # All its text, case-folded here because SQLite folds only ASCII.
+    Index(
+        "uq_emitters_live_name",
+        "name",
+        unique=True,
+        sqlite_where=text("NOT removed"),
+        postgresql_where=text("NOT removed"),
+    ),
+)
+
+emitter_revisions = Table(
+    "emitter_revisions",
+    metadata,
+    key(),  # The highest id is the library's revision.
+    reference("emitter_id", "emitters"),
+    required("revision", Whole),
+    required("name", Name, index=True),
+    required("action", Text),
+    required("definition", Json),
+    Column("offered", Json),  # What an imported file said, where that is not the whole definition.
+    required("changed_at", Moment),
+    required("changed_by", Text),
+    Index(None, "emitter_id", "revision", unique=True),
+)
+
+emitter_tags = Table(
+    "emitter_tags",
+    metadata,
+    reference("emitter_id", "emitters", primary_key=True),
+    required("tag", Name, primary_key=True, index=True),
+)
+
+modes = Table(
+    "modes",
+    metadata,
+    key(),
+    reference("emitter_id", "emitters", index=True),
+    required("name", Name),
+    required("kind", Text),
+    required("definition", Json),
+    required("learned", Boolean),
+    reference("added_in", "emitter_revisions", index=True),
+    reference("retired_in", "emitter_revisions", nullable=True, index=True),
+)
+
+mode_bands = Table(
+    "mode_bands",
+    metadata,
+    reference("mode_id", "modes", index=True),
+    required("quantity", Text),
+    required("low", Double),
+    required("high", Double),
+    Index(None, "quantity", "low", "high", "mode_id"),
+)
+
+trains = Table(
+    "trains",
+    metadata,
+    key(),
+    required("digest", LargeBinary, index=True, unique=True),
+    required("origin_ns", Whole),
+    required("measurements", Text),
+    required("pulses", LargeBinary),
+)
+
+models = Table(
+    "models",
+    metadata,
+    key(),
+    required("name", Name, index=True, unique=True),
+    required("is_default", Boolean),
+    Column("version", Whole),  # The one in use. None once the model is removed.
+)
+
+model_versions = Table(
+    "model_versions",
+    metadata,
+    key(),
+    reference("model_id", "models"),
+    required("version", Whole),
+    Column("extractor", Text),
+    required("classifier", Text),
+    required("settings", Json),
+    required("plugins", Json),
+    required("training", Json),
+    required("library_revision", Whole),
+    required("sample_revision", Whole),
+    required("trained_at", Moment),
+    required("trained_by", Text),
+    required("removed", Boolean),
+    Index(None, "model_id", "version", unique=True),
+)
+
+model_states = Table(
+    "model_states",
+    metadata,
+    reference("version_id", "model_versions", primary_key=True),
+    required("part", Whole, primary_key=True),
+    required("data", LargeBinary),
+)
+
+cache = Table(
+    "cache",
+    metadata,
+    key(),
+    required("family", Text, index=True),
+    required("stamp", Text),
+    required("contents", LargeBinary),
+    required("data", LargeBinary),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    key(),
+    required("source", Name, index=True),
+    Column("site", Name),
+    reference("version_id", "model_versions"),
+    required("library_revision", Whole),
+    required("recognized_at", Moment),
+    required("recognized_by", Text),
+    required("trains", Whole),
+    required("evidence", Json),
+    Column("fingerprint", Text, index=True),
+    reference("rerun_of", "runs", nullable=True),
+)
+
+# Lists are newest first, so each index goes on with the time. The widest answers any filter without the table.
+NEWEST = ("time", "id", "standing")
+MEASURED = ("confidence", "pri_us", "rf_mhz", "aoa_deg")
+recognitions = Table(
+    "recognitions",
+    metadata,
+    key(),
+    reference("run_id", "runs", index=True),
+    reference("train_id", "trains", index=True),
+    required("standing", Text),
+    required("time", Moment),  # When it was heard or, failing that, recognised.
+    required("source", Name),  # With the next two, a copy of the run's, for the indexes.
+    Column("site", Name),
+    reference("model_id", "models"),
+    required("train", Text),
+    required("pulses", Whole),
+    Column("heard_at", Moment),
+    required("first_toa_us", Double),
+    required("duration_us", Double),
+    Column("pri_us", Double),
+    Column("rf_mhz", Double),
+    Column("pw_us", Double),
+    Column("aoa_deg", Double),
+    required("verdict", Text),
+    reference("emitter_id", "emitters", nullable=True),
+    reference("mode_id", "modes", nullable=True),
+    Column("confidence", Double),
+    Column("reason", Text),
+    required("candidates", Json),
+    Column("review", Text),
+    Column("reviewed_at", Moment),
+    Column("reviewed_by", Text),
+    Index(None, *NEWEST, "verdict", "mode_id", "model_id", *MEASURED),
+    *(Index(None, first, *NEWEST) for first in ("verdict", "site", "source", "emitter_id")),
+)
+
+samples = Table(
+    "samples",
+    metadata,
+    key(),
+    reference("train_id", "trains", index=True, unique=True),
+    reference("emitter_id", "emitters"),
+    Column("mode", Text),
+    required("source", Name),
+    required("train", Text),
+    required("pulses", Whole),
+    required("origin", Text),
+    required("added_at", Moment),
+    required("added_by", Text),
+    required("removed", Boolean),
+    required("revision", Whole, index=True),  # The highest is the revision of the samples as a whole.
+    Index(None, "emitter_id", "removed", "train_id"),
+)
+
+sample_changes = Table(
+    "sample_changes",
+    metadata,
+    reference("sample_id", "samples", primary_key=True),
+    required("revision", Whole, primary_key=True),
+    reference("earlier_emitter_id", "emitters"),
+    Column("earlier_mode", Text),
+    required("earlier_removed", Boolean),
+    required("changed_at", Moment),
+    required("changed_by", Text),
+)

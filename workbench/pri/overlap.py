@@ -11,6 +11,10 @@ from workbench.pulses import Floats, Ints
 
 JITTER_HIDES = 0.5  # Standard deviations of a level: two standard errors of the mean of sixteen intervals.
 JITTER_RATIO = 1.5  # Widths of jitter that are closer than this look alike in a short train.
+RESOLUTION_US, COARSEST = (
+    0.5,
+    0.005,
+)  # Receivers miss a smaller difference, unless it is this much of a level.
 BATCH = 250_000  # Intervals compared at once.
 
 LOW, HIGH, FEWEST, MOST = range(4)
@@ -30,7 +34,7 @@ class Cycles(NamedTuple):
 
 def overlaps(cycles: Cycles) -> Iterator[Ints]:
     """Batches of rows: first, second, whether the first lies inside the second, and whether around it."""
-    stray = cycles.tolerance + TYPING + JITTER_HIDES * cycles.deviation
+    stray = cycles.tolerance + 2 * _resolution(cycles.positions) + JITTER_HIDES * cycles.deviation
     levels = cycles.positions[:, :, :FEWEST]
     summaries = np.stack([levels.mean(axis=1), levels.min(axis=1), levels.max(axis=1)], axis=1)
     summaries *= 1 + np.multiply.outer(stray, (-1, 1))[:, None]
@@ -45,6 +49,11 @@ def overlaps(cycles: Cycles) -> Iterator[Ints]:
         ).all(axis=1)
         if near.any():
             yield _compare(cycles, first[near], second[near])
+
+
+def _resolution(positions: Floats) -> Floats:
+    """The fraction by which each cycle's levels must differ from another's before that shows."""
+    return np.asarray(np.clip(RESOLUTION_US / positions[:, :, LOW].min(axis=1), TYPING, COARSEST))
 
 
 def _sweep(spans: Floats, batch: int) -> Iterator[tuple[Ints, Ints]]:
@@ -62,7 +71,9 @@ def _compare(cycles: Cycles, first: Ints, second: Ints) -> Ints:
     our_reach, their_reach = (
         1 + np.multiply.outer(cycles.tolerance[side], (-1, 1)) for side in (first, second)
     )
-    blur = 1 + TYPING + JITTER_HIDES * np.minimum(cycles.deviation[first], cycles.deviation[second])
+    blur = (
+        1 + _resolution(ours) + JITTER_HIDES * np.minimum(cycles.deviation[first], cycles.deviation[second])
+    )
     slowest = our_reach[:, HIGH] / their_reach[:, LOW] * blur
     fastest = our_reach[:, LOW] / their_reach[:, HIGH] / blur
     size, verdicts = ours.shape[1], np.zeros((len(first), 3), bool)

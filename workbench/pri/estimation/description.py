@@ -68,7 +68,7 @@ def _fields(fit: Fit, cycle_us: Floats) -> dict[str, Any]:
                 "steps": steps,
             }
         case "dwell":
-            counts = fit.shape.basis.sum(axis=0).astype(np.int64)
+            _, counts = fit.shape.as_dwell()
             pulses = [
                 low if low == high else Range(low, high) for low, high in fit.shape.counts
             ] or counts.tolist()

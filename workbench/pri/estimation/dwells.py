@@ -71,8 +71,7 @@ def shift_switches(excerpt: Excerpt, fit: Fit) -> Fit:
 
 
 def _shifted(excerpt: Excerpt, fit: Fit, level: int, shift: int) -> Fit | None:
-    counts = fit.shape.basis.sum(axis=0).astype(np.int64)
-    levels_us = fit.shape.cycle_us[counts.cumsum() - 1]
+    levels_us, counts = fit.shape.as_dwell()
     counts[level - 1] += shift
     counts[level] -= shift
     if counts.min() < 1 or abs(levels_us[level] - levels_us[level - 1]) > 4 * fit.reception.error_us:

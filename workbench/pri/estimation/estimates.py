@@ -1,16 +1,23 @@
 """The PRI model of each train, from its pulses alone."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from workbench.pri.emitter import Mode
+from workbench.pri.estimation.alignment import align
 from workbench.pri.estimation.description import mode_of, supported
-from workbench.pri.estimation.excerpt import excerpt_of
-from workbench.pri.estimation.search import LEAST_EVIDENCE, search
+from workbench.pri.estimation.excerpt import excerpt_of, part_of
+from workbench.pri.estimation.fitting import Fit
+from workbench.pri.estimation.renewal import renewal_path
+from workbench.pri.estimation.search import is_settled, search
 from workbench.pulses import Train, Trains
 
 FEWEST_PULSES = 5
-SEARCHED_PULSES = 500
+FIRST_LOOK, SECOND_LOOK = 500, 2500  # Pulses. The search for a frame takes time as their square.
+TYPICAL_SHARE = 0.7  # Of what it explains where it was found, a mode must explain this much throughout.
 
 
 @dataclass(frozen=True)
@@ -39,20 +46,60 @@ def estimate(trains: Trains) -> list[Estimate]:
 
 
 def _estimate(train: Train) -> Estimate:
-    excerpt = excerpt_of([train.toa_us[:SEARCHED_PULSES]])
-    if not excerpt or len(excerpt) < FEWEST_PULSES:
-        return Estimate(None, f"too few pulses: a pattern needs at least {FEWEST_PULSES} at different times")
-    fit = search(excerpt)
-    if not fit or fit.evidence < LEAST_EVIDENCE:
-        return Estimate(None, "no pattern fits better than random pulses do")
-    explained = len(fit.path.pulses)
-    repeats = fit.shape.kind not in ("jittered", "shuffled")
+    found = []
+    for window in _windows(train):
+        excerpt = excerpt_of([window.toa_us])
+        if not excerpt or len(excerpt) < FEWEST_PULSES:
+            continue
+        if not (fit := search(excerpt)):
+            found.append(Estimate(None, "no pattern fits better than random pulses do"))
+            continue
+        explained = len(fit.path.pulses) if len(window) == len(train) else _count_explained(train, fit)
+        found.append(_described(fit, mode_of(fit, excerpt, [window]), explained, len(train)))
+        typical = explained / len(train) > TYPICAL_SHARE * len(fit.path.pulses) / len(window)
+        if typical and is_settled(excerpt, fit):
+            break
+    too_few = Estimate(None, f"too few pulses: a pattern needs at least {FEWEST_PULSES} at different times")
+    return max(
+        found[::-1],
+        key=lambda result: result.explained * (1 if result is found[-1] else 0.9),
+        default=too_few,
+    )
+
+
+def _windows(train: Train) -> Iterator[Train]:
+    """The start of the train. Then, for a weak signal, a long cycle or a change of mode, a longer look."""
+    yield part_of(train, 0, FIRST_LOOK)
+    if len(train) > FIRST_LOOK:
+        yield part_of(train, max(len(train) - SECOND_LOOK, 0) // 2, SECOND_LOOK)
+
+
+def _count_explained(train: Train, fit: Fit) -> int:
+    explained = 0
+    for toa_us in np.array_split(train.toa_us, math.ceil(len(train) / SECOND_LOOK)):
+        if not (excerpt := excerpt_of([toa_us])):
+            continue
+        if fit.density is None:
+            path, _ = align(
+                excerpt.toa_us,
+                fit.shape.cycle_us,
+                fit.reception._replace(rate_error=fit.doubt_us / fit.mean_us),
+            )
+        else:
+            path = renewal_path(excerpt, fit.density, fit.mean_us, fit.reception.heard)
+        explained += len(path.pulses)
+    return explained
+
+
+def _described(fit: Fit, mode: Mode, explained: int, pulses: int) -> Estimate:
+    repeats = fit.density is None and mode.pri.kind != "jittered"
+    error_us = fit.reception.error_us
     return Estimate(
-        mode=mode_of(fit, excerpt, [train]),
+        mode=mode,
         frame_us=supported(fit.shape.cycle_us.sum(), fit.doubt_us) if repeats else None,
         mean_interval_us=supported(fit.mean_us, fit.doubt_us),
         explained=explained,
-        missing=round(1 - fit.reception.heard, 2),
-        spurious=round(len(train) / explained - 1, 2),
-        toa_error_us=None if math.isnan(fit.reception.error_us) else float(f"{fit.reception.error_us:.2g}"),
+        missing=round(float(1 - fit.reception.heard), 2),
+        spurious=round(pulses / max(explained, 1) - 1, 2),
+        toa_error_us=float(f"{error_us:.2g}") or None,
     )

@@ -1,17 +1,25 @@
 """The pulses that a search looks at: without duplicates, and with the long silences cut out."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from workbench.pulses import Floats, Ints
+from workbench.pulses import Floats, Ints, Train
 
 USUAL_QUANTILE = 0.75  # Of the intervals. It is neither a duplicate nor a silence, even when those are many.
-DUPLICATE = 0.03  # Of the usual interval: a closer pulse is the same pulse, reported again.
+DUPLICATE, DUPLICATE_US = (
+    0.03,
+    10.0,
+)  # A pulse within both, of the usual interval and in µs, is reported twice.
 SILENCE = 15  # Usual intervals. Losses alone leave such a gap less than once in a million.
 PARTITION = 200  # Usual intervals put between bursts, so that no search reaches from one into the next.
 FINEST_STEP_US = 0.001
+FEWEST_STEPS = (
+    8  # In the commonest gap. A coarser step is the radar's own, as in levels of 100, 300 and 500 µs.
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +52,16 @@ class Excerpt:
         """Whether there are several trains, each with a clock of its own."""
         return bool(self.owners[0] != self.owners[-1])
 
+    def longest_bursts(self, count: int) -> list[Floats]:
+        """The arrival times in each of the bursts with most pulses."""
+        bursts = np.split(self.toa_us, np.flatnonzero(np.diff(self.toa_us) > self.longest_us) + 1)
+        return [burst for burst in sorted(bursts, key=len, reverse=True)[:count] if len(burst) > 1]
+
+    def clutter_evidence(self, clutter_per_us: Floats | float, clutter: int) -> Any:
+        """The log odds of this many pulses at this rate, against all pulses being random."""
+        everything = len(self) * (-math.log(self.spacing_us) - 1)
+        return clutter * np.log(clutter_per_us) - clutter_per_us * self.listened_us - everything
+
 
 def excerpt_of(toas_us: Sequence[Floats]) -> Excerpt | None:
     """These trains as one excerpt, or None if no two pulses lie apart."""
@@ -60,7 +78,7 @@ def excerpt_of(toas_us: Sequence[Floats]) -> Excerpt | None:
     firsts, burst = np.flatnonzero(opens), np.cumsum(opens) - 1
     within_us = toa_us - toa_us[firsts][burst]
     longest_us = within_us.max()
-    kept = np.flatnonzero(gaps_us > DUPLICATE * usual_us)
+    kept = np.flatnonzero(gaps_us > min(DUPLICATE * usual_us, DUPLICATE_US))
     return Excerpt(
         toa_us=(within_us + burst * (3 * longest_us + PARTITION * usual_us))[kept],
         owners=owners[kept],
@@ -72,8 +90,24 @@ def excerpt_of(toas_us: Sequence[Floats]) -> Excerpt | None:
     )
 
 
+def part_of(train: Train, first: int, count: int) -> Train:
+    """At most `count` pulses from row `first` on. Their times still count from the train's start."""
+    rows = slice(first, first + count)
+    return replace(
+        train,
+        toa_us=train.toa_us[rows],
+        **{name: column[rows] for name, column in train.measurements.items()},
+    )
+
+
+def without(excerpt: Excerpt, pulses: Ints) -> Excerpt:
+    """The same bursts, less these pulses."""
+    left = {name: np.delete(getattr(excerpt, name), pulses) for name in ("toa_us", "owners", "rows")}
+    return replace(excerpt, **left)
+
+
 def _clock_step_us(gaps_us: Floats, usual_us: float) -> float:
-    """The step of which every gap is a multiple. A step near the gaps themselves is the radar's own."""
+    """The step of which every gap is a multiple."""
     differences_us = np.diff(gaps_us, prepend=0.0)
     step_us = differences_us[differences_us > 1.5 * FINEST_STEP_US].min(initial=usual_us)
     for parts in (1, 2, 3, 4):  # Few gaps may hold no two that are a single step apart.
@@ -81,6 +115,8 @@ def _clock_step_us(gaps_us: Floats, usual_us: float) -> float:
         if not steps[-1]:
             break
         fitted_us = gaps_us[-1] / steps[-1]
-        if np.abs(gaps_us - steps * fitted_us).max() < 0.05 * fitted_us:
-            return float(fitted_us) if fitted_us < 0.25 * usual_us else 0.0
+        if np.abs(gaps_us - steps * fitted_us).max() < min(0.05 * fitted_us, 2 * FINEST_STEP_US):
+            values, counts = np.unique(steps, return_counts=True)
+            commonest = values[counts > counts.max() / 2][0]
+            return float(fitted_us) if commonest >= FEWEST_STEPS else 0.0
     return 0.0

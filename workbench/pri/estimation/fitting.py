@@ -21,6 +21,11 @@ FINEST_TIMING = 1e-6  # Of the mean interval: no pattern is credited with more p
 ROUNDING = 0.33  # Of a clock step: a little over the standard deviation of rounding to it.
 LONGEST_EXACT_CYCLE = 4  # Rounding repeats this soon only by coincidence.
 WIDEST_NOISE = 0.2  # Of the mean interval. With more, any pulse fits any position.
+USUAL_ERROR = 0.03  # Of the mean interval. A larger scatter is more likely jitter than TOA error.
+FAINT, FAINT_COST = (
+    0.35,
+    12.0,
+)  # Hearing a smaller share than this is unlikely: so many nats for each factor e.
 MOST_ROUNDS = 5
 
 
@@ -37,10 +42,17 @@ class Fit:
     """The clock rate of each train that the path visits, against the shape's."""
     gaussian: bool = False
     """Whether the jitter has tails."""
+    density: Floats | None = None
+    """Of a pattern without a cycle: that of the time from one heard pulse to the next."""
 
     @property
     def mean_us(self) -> float:
         return float(self.shape.cycle_us.mean())
+
+    @property
+    def noise(self) -> float:
+        """TOA error and jitter together, as a fraction of the mean interval."""
+        return math.hypot(self.reception.error_us / self.mean_us, self.reception.jitter)
 
     @property
     def cycles(self) -> float:
@@ -104,7 +116,11 @@ def fit_on_path(excerpt: Excerpt, shape: Shape, path: Path, reception: Reception
         shape=replace(shape, cycle_us=cycle_us),
         path=path,
         reception=reception,
-        evidence=timing.evidence + counting - shape.cost - NOISE_COST,
+        evidence=timing.evidence
+        + counting
+        - shape.cost
+        - NOISE_COST
+        - _error_cost(timing.error_us / mean_us),
         doubt_us=timing.doubts[:values].min() if not excerpt.pooled else guess_us / len(ends),
         rates=1 + timing.corrections[values:] if excerpt.pooled else np.ones(1),
         gaussian=bool(timing.jitter_us) and has_tails(links, design, timing),
@@ -133,10 +149,8 @@ def has_tails(links: Links, design: Floats, timing: Timing) -> bool:
     return bool(np.mean(squares[shortest] ** 2) > (3 - uniform_lacks / 2) * np.mean(squares[shortest]) ** 2)
 
 
-def clutter_evidence(excerpt: Excerpt, clutter_per_us: float, clutter: float) -> float:
-    """The log odds of this many pulses at this rate, against all pulses being random."""
-    everything = len(excerpt) * (-math.log(excerpt.spacing_us) - 1)
-    return clutter * math.log(clutter_per_us) - clutter_per_us * excerpt.listened_us - everything
+def _error_cost(relative_error: float) -> float:
+    return 4 * math.log(max(relative_error / USUAL_ERROR, 1))
 
 
 def _floor_us(excerpt: Excerpt, shape: Shape, links: Links, design: Floats) -> float:
@@ -160,7 +174,9 @@ def _count(excerpt: Excerpt, path: Path, cycle_us: Floats, timing: Timing) -> tu
         + (sent - links) * math.log(1 - heard)
         - starts * math.log(cycle_us.sum())
         - max(starts - excerpt.bursts, 0) * RESTART_COST
-        + clutter_evidence(excerpt, clutter_per_us, clutter)
+        - math.log((1 + path.pulses[0]) * (len(excerpt) - path.pulses[-1]))
+        - FAINT_COST * max(math.log(FAINT / heard), 0)
+        + excerpt.clutter_evidence(clutter_per_us, clutter)
     )
     rate_error = UNIT_SPREAD if excerpt.pooled else 0.0
     jitter = timing.jitter_us / cycle_us.mean()

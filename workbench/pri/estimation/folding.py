@@ -15,6 +15,7 @@ from workbench.pulses import Floats, Ints
 MOST_SKIPPED_FRAMES = 6
 MOST_HEARD = 0.8  # A position is not condemned for a few losses, however clean the rest.
 PILE_WIDTH = 6.0  # Standard deviations.
+FEW_STRAYS = 2.7  # If no more pulses than this are unexplained, each may be a position that was seldom heard.
 MOST_REFOLDS = 3
 
 
@@ -87,6 +88,8 @@ def _piles(
     hit, miss = math.log(heard / chance), math.log((1 - chance) / (1 - heard))
     cost = math.log(frame_us * visits / len(phases_us) / width_us + 1)
     fewest = max(math.ceil((visits * miss + cost) / (hit + miss)), 1)
+    if reception.clutter_per_us * visits * frame_us < FEW_STRAYS:
+        fewest = 1
 
     phases_us = np.sort(phases_us)
     around_us = np.concatenate([phases_us, phases_us + frame_us])

@@ -1,6 +1,7 @@
 """The lags at which a train repeats itself: peaks in the histogram of all times between pulses."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,11 @@ from workbench.pulses import Floats, Ints
 
 BINS_A_SPACING = 128  # In finer bins, chance pairs are already too rare to matter.
 WIDTHS = 6  # Each twice the last, up to half the spacing, for the noise is not known.
-LEAST_SURPRISE = 3.0  # Nats.
-MOST_PEAKS = 4096
+LEAST_SURPRISE = 2.0  # Nats,
+SURPRISE_A_PULSE = (
+    0.03  # and more in a long train, where a true frame stands out and a false one is slow to refute.
+)
+MOST_PEAKS = 8192
 SUBMULTIPLE_SHARE = 0.6  # A frame has about as many pairs as its multiples. A lag inside it has fewer.
 LONGEST_LAG = 0.8  # Of the longest burst.
 
@@ -23,34 +27,27 @@ class Peak(NamedTuple):
     pairs: int
 
 
-def likely_frames(excerpt: Excerpt, most: int) -> list[Peak]:
-    """The most surprising peaks, each replaced by its shortest submultiple that is nearly as full."""
+def likely_frames(excerpt: Excerpt) -> Iterator[Peak]:
+    """The peaks, most surprising first, each replaced by its shortest submultiple that is nearly as full."""
     bin_us = max(excerpt.spacing_us / BINS_A_SPACING, excerpt.step_us)
     reach_us = min(LONGEST_LAG * excerpt.longest_us, len(excerpt) * excerpt.spacing_us / 1.5)
-    running = np.zeros(int(reach_us / bin_us) + 2, np.int64)
+    running, found = np.zeros(int(reach_us / bin_us) + 2, np.int64), np.empty((MOST_PEAKS, 4))
     _count_lags(excerpt.toa_us, bin_us, running)
-    frames: list[Peak] = []
-    peaks = peaks_of(running, bin_us, len(excerpt) / excerpt.spacing_us, excerpt.longest_us, 3 * most)
-    for peak in peaks:
-        for frame in (_shortest_submultiple(peak, running, bin_us), peak):
-            if all(abs(frame.lag_us - other.lag_us) > frame.width_us for other in frames):
-                frames.append(frame)
-                break
-    return frames[:most]
-
-
-def peaks_of(running: Ints, bin_us: float, chance_per_us: float, fade_us: float, most: int) -> list[Peak]:
-    """Peaks of a running count, over a chance density that falls to nothing at `fade_us`."""
-    found = np.empty((MOST_PEAKS, 4))
-    found = found[: _scan(running, chance_per_us * bin_us, fade_us / bin_us, found)]
-    peaks: list[Peak] = []
-    for _, centre, width, pairs in found[np.argsort(-found[:, 0])[: most * 2 * WIDTHS]].tolist():
-        peak = Peak(centre * bin_us, width * bin_us, int(pairs))
-        if all(abs(peak.lag_us - other.lag_us) > (peak.width_us + other.width_us) / 2 for other in peaks):
-            peaks.append(peak)
-            if len(peaks) == most:
-                break
-    return peaks
+    found = found[
+        : _scan(running, len(excerpt) / excerpt.spacing_us * bin_us, excerpt.longest_us / bin_us, found)
+    ]
+    found = found[found[:, 0] > SURPRISE_A_PULSE * min(len(excerpt), 500)]
+    surprises, lags_us, widths_us = found[:, 0], found[:, 1] * bin_us, found[:, 2] * bin_us
+    while surprises.any():
+        top = surprises.argmax()
+        peak = Peak(lags_us[top], widths_us[top], int(found[top, 3]))
+        frame = _shortest_submultiple(peak, running, bin_us)
+        near = np.abs(lags_us - frame.lag_us) <= (widths_us + frame.width_us) / 2
+        if not surprises[near].all():  # It was tried already.
+            frame, near = peak, np.abs(lags_us - peak.lag_us) <= (widths_us + peak.width_us) / 2
+        surprises[near & (4 * widths_us > frame.width_us)] = 0  # A wide peak may be several narrow ones.
+        surprises[top] = 0
+        yield frame
 
 
 def _shortest_submultiple(peak: Peak, running: Ints, bin_us: float) -> Peak:

@@ -4,13 +4,13 @@ With wide jitter, no one choice of true pulses stands out, so this sums over all
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from workbench.compiled import kernel
 from workbench.pri.estimation.alignment import Path
 from workbench.pri.estimation.excerpt import Excerpt
-from workbench.pri.estimation.fitting import clutter_evidence
 from workbench.pulses import Floats, Ints
 
 REACH = 12  # Mean intervals in the longest link.
@@ -31,24 +31,19 @@ def link_density(chances: Floats, heard: float, blur: float) -> Floats:
     return np.maximum(density, 0) * len(chances) / REACH
 
 
-def clutter_rate(excerpt: Excerpt, mean_us: float, heard: float) -> float:
+def clutter_rate(excerpt: Excerpt, mean_us: Floats | float, heard: float) -> Any:
     """The pulses in a µs that such a radar leaves unexplained."""
-    return max(1 / excerpt.spacing_us - heard / mean_us, LEAST_CLUTTER / excerpt.listened_us)
+    return np.maximum(1 / excerpt.spacing_us - heard / mean_us, LEAST_CLUTTER / excerpt.listened_us)
 
 
-def renewal_evidence(excerpt: Excerpt, density: Floats, mean_us: float, clutter_per_us: float) -> float:
-    """The log odds against random pulses."""
-    work = np.empty((2, len(excerpt)))
-    odds = _forward(excerpt.toa_us, density, mean_us, clutter_per_us, work, np.empty(len(excerpt), np.int64))
-    return (
-        odds - FADE * excerpt.listened_us / mean_us + clutter_evidence(excerpt, clutter_per_us, len(excerpt))
-    )
+def renewal_evidence(excerpt: Excerpt, density: Floats, means_us: Floats, heard: float) -> Floats:
+    """The log odds against random pulses, for each mean interval."""
+    return _sum_paths(excerpt, density, means_us, heard)[0]
 
 
-def renewal_path(excerpt: Excerpt, density: Floats, mean_us: float, clutter_per_us: float) -> Path:
+def renewal_path(excerpt: Excerpt, density: Floats, mean_us: float, heard: float) -> Path:
     """A likely choice of true pulses: from the end backwards, each one's likeliest predecessor."""
-    work, parents = np.empty((2, len(excerpt))), np.empty(len(excerpt), np.int64)
-    _forward(excerpt.toa_us, density, mean_us, clutter_per_us, work, parents)
+    _, work, parents = _sum_paths(excerpt, density, np.array([mean_us]), heard)
     trail, pulse, following = [], len(excerpt) - 1, False
     before, ends = parents.tolist(), (work[1] < 0.5).tolist()
     while pulse >= 0:
@@ -62,9 +57,28 @@ def renewal_path(excerpt: Excerpt, density: Floats, mean_us: float, clutter_per_
     return Path(pulses, np.zeros_like(pulses), steps)
 
 
+def _sum_paths(
+    excerpt: Excerpt, density: Floats, means_us: Floats, heard: float
+) -> tuple[Floats, Floats, Ints]:
+    work, parents = np.empty((2, len(excerpt))), np.empty(len(excerpt), np.int64)
+    rates = clutter_rate(excerpt, means_us, heard)
+    odds = [
+        _forward(excerpt.toa_us, excerpt.longest_us, density, mean_us, rate, work, parents)
+        for mean_us, rate in zip(means_us.tolist(), rates.tolist(), strict=True)
+    ]
+    fading = FADE * excerpt.listened_us / means_us
+    return odds + excerpt.clutter_evidence(rates, len(excerpt)) - fading, work, parents
+
+
 @kernel
 def _forward(
-    toa_us: Floats, density: Floats, mean_us: float, clutter_per_us: float, work: Floats, parents: Ints
+    toa_us: Floats,
+    longest_us: float,
+    density: Floats,
+    mean_us: float,
+    clutter_per_us: float,
+    work: Floats,
+    parents: Ints,
 ) -> float:
     """The log of the summed odds of all paths against clutter at this rate.
 
@@ -74,8 +88,8 @@ def _forward(
     bins_per_us, odds_per_density = len(density) / (REACH * mean_us), 1 / (mean_us * clutter_per_us)
     log_total, total = 0.0, 1.0
     for pulse in range(len(toa_us)):
-        opens = pulse < EDGE or toa_us[pulse] - toa_us[pulse - EDGE] > REACH * mean_us
-        closes = pulse + EDGE >= len(toa_us) or toa_us[pulse + EDGE] - toa_us[pulse] > REACH * mean_us
+        opens = pulse < EDGE or toa_us[pulse] - toa_us[pulse - EDGE] > 2 * longest_us
+        closes = pulse + EDGE >= len(toa_us) or toa_us[pulse + EDGE] - toa_us[pulse] > 2 * longest_us
         weight = heaviest = 1 / EDGE if opens else FADE
         parents[pulse], left = -1, 1.0
         for source in range(pulse - 1, -1, -1):

@@ -18,7 +18,7 @@ LEAST_SURPRISE = 3.0  # Standard deviations of a chi-squared test.
 def shorter_cycles(fit: Fit) -> Iterator[Shape]:
     """The shortest cycle that this one repeats within the noise."""
     cycle_us = fit.shape.cycle_us
-    noise_us = math.hypot(fit.reception.error_us, fit.reception.jitter * fit.mean_us)
+    noise_us = fit.noise * fit.mean_us
     for size in range(1, len(cycle_us) // 2 + 1):
         if len(cycle_us) % size == 0:
             turns_us = cycle_us.reshape(-1, size)

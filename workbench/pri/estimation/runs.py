@@ -14,6 +14,7 @@ MOST_STEPS = 6  # Intervals in a later link.
 LONGEST_PIECE = 48  # Intervals. A longer run is found in pieces, which keeps the search linear.
 LOSS_COST = 1.0  # Nats for each lost pulse.
 RUN_COST = 2.5  # Nats, beyond the two pulses that fix a run's time and level.
+LEVEL_RANGE = 6.0  # A level lies within this factor of the mean spacing.
 GATE = 3.5  # Standard deviations.
 
 SCORE, FIRST, STEPS, LEVEL, START = range(5)
@@ -83,7 +84,7 @@ def _best_endings(toa_us: Floats, error_us: float, spacing_us: float, endings: F
         for second in range(first + 1, min(first + 1 + SEED_REACH, len(toa_us))):
             for steps in range(1, SEED_STEPS + 1):
                 level_us = (toa_us[second] - toa_us[first]) / steps
-                if 12 * error_us < level_us < 12 * spacing_us:
+                if max(12 * error_us, spacing_us / LEVEL_RANGE) < level_us < LEVEL_RANGE * spacing_us:
                     _grow(toa_us, first, second, steps, error_us, spacing_us, endings)
 
 

@@ -3,7 +3,7 @@
 from workbench.pri.emitter import Mode
 from workbench.pri.estimation.description import mode_of
 from workbench.pri.estimation.excerpt import excerpt_of
-from workbench.pri.estimation.search import LEAST_EVIDENCE, search
+from workbench.pri.estimation.search import search
 from workbench.pulses import Trains
 
 
@@ -11,6 +11,6 @@ def estimate_modes(trains: Trains) -> list[Mode]:
     """The distinct modes, commonest first."""
     for train in trains:
         excerpt = excerpt_of([train.toa_us[:500]])
-        if excerpt and len(excerpt) > 4 and (fit := search(excerpt)) and fit.evidence > LEAST_EVIDENCE:
+        if excerpt and len(excerpt) > 4 and (fit := search(excerpt)):
             return [mode_of(fit, excerpt, [train])]
     return []

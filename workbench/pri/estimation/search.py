@@ -4,113 +4,105 @@ Several cheap methods make guesses. Each guess is fitted in the same way, and th
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+import numpy as np
 
 from workbench.pri.estimation.alignment import Reception, align
-from workbench.pri.estimation.dwells import dwells_in_cycle, dwells_in_train, shift_switches
-from workbench.pri.estimation.excerpt import Excerpt
+from workbench.pri.estimation.dwells import dwells_in_train
+from workbench.pri.estimation.excerpt import Excerpt, without
 from workbench.pri.estimation.fitting import Fit, best_of, fit_shape, loose
-from workbench.pri.estimation.folding import fold_frame, refold
+from workbench.pri.estimation.folding import fold_frame
 from workbench.pri.estimation.frames import likely_frames
+from workbench.pri.estimation.improvement import improve
 from workbench.pri.estimation.jitter import fit_jitter
-from workbench.pri.estimation.repeats import longer_cycles, shorter_cycles
 from workbench.pri.estimation.shapes import Shape
 from workbench.pri.estimation.shuffles import fit_shuffle
-from workbench.pri.estimation.waves import waves_in_cycle, waves_in_train
+from workbench.pri.estimation.waves import waves_in_train
 
-LEAST_EVIDENCE = 7.0  # Nats: random pulses reach this less than once in a thousand.
-FRAMES_TRIED = 8
-FRAMES_FITTED = 2
+LEAST_EVIDENCE = 8.0  # Nats: random pulses reach this about once in a thousand trains.
+HOPELESS = -12.0  # Nats. No improvement rescues such a fit.
+SHARPER = 0.7  # A fit that trails its rival is worth improving only with at most this share of its noise.
+MAJORITY = 0.48  # A pattern that explains fewer of the pulses may be another radar's.
+FRAMES_TRIED, FRAMES_FITTED = 8, 2
+BURSTS_TRIED = 3
+GUESSED_ERRORS = (0.002, 0.012)  # Of the spacing: TOA errors to try when no fit has measured one.
+DWELL_SLACK, WAVE_SLACK = 0.001, 0.02  # Jitter that lets a rough guess take hold.
+
 SETTLED_CYCLES = 4  # A cycle followed without a break this many times round, and closely, has no rival.
 SETTLED_NOISE = 0.03  # Of the mean interval.
 SETTLED_HEARD = 0.35
-GUESSED_ERRORS = (0.002, 0.012)  # Of the spacing: TOA errors to try when no fit has measured one.
+SETTLED_COVER = 0.85  # Of the time listened.
+
+Guess = tuple[Shape, Reception]
 
 
 def search(excerpt: Excerpt) -> Fit | None:
-    """The best fit, however weak. Believe it only with LEAST_EVIDENCE."""
-    best = _from_frames(excerpt)
-    if best and is_settled(excerpt, best):
-        return best
-    best = best_of(best, from_neighbours(excerpt, best))
-    if best and is_settled(excerpt, best):
-        return best
-    best = best_of(best, fit_shuffle(excerpt, best))
-    return best_of(best, fit_jitter(excerpt, best))
+    """The best fit, if it is believable. Of two radars in one train, the one with more pulses."""
+    best = _likeliest(excerpt)
+    if best and len(best.path.pulses) < MAJORITY * len(excerpt):
+        other = _likeliest(without(excerpt, best.path.pulses))
+        if other and len(other.path.pulses) > len(best.path.pulses):
+            left = np.delete(np.arange(len(excerpt)), best.path.pulses)
+            return replace(other, path=other.path._replace(pulses=left[other.path.pulses]))
+    return best
 
 
 def is_settled(excerpt: Excerpt, fit: Fit) -> bool:
-    error_us, jitter, heard, *_ = fit.reception
-    unbroken = (
-        fit.starts <= excerpt.bursts and fit.path.steps.sum() * fit.mean_us > 0.85 * excerpt.listened_us
-    )
-    close = not jitter and error_us < SETTLED_NOISE * fit.mean_us and heard > SETTLED_HEARD
+    """Whether it is needless to look for a better fit."""
+    covered_us = fit.path.steps.sum() * fit.mean_us
+    unbroken = fit.starts <= excerpt.bursts and covered_us > SETTLED_COVER * excerpt.listened_us
+    close = not fit.reception.jitter and fit.noise < SETTLED_NOISE and fit.reception.heard > SETTLED_HEARD
     return unbroken and close and fit.cycles >= SETTLED_CYCLES and fit.evidence > 3 * LEAST_EVIDENCE
 
 
-def improve(excerpt: Excerpt, fit: Fit) -> Fit:
-    """The best of this fit and the shapes that it suggests."""
-    if fit.shape.kind in ("fixed", "staggered"):
-        fit = refold(excerpt, fit)
-        fit = _best_with(excerpt, fit, shorter_cycles(fit), fit.reception)
-        for shape in longer_cycles(excerpt, fit):
-            if longer := fit_shape(excerpt, shape, fit.reception):
-                fit = best_of(fit, _simplest(excerpt, longer)) or fit
-        fit = _simplest(excerpt, fit)
-    return shift_switches(excerpt, fit) if fit.shape.kind == "dwell" else fit
+def challenge(excerpt: Excerpt, best: Fit | None, guesses: Iterator[Guess]) -> Fit | None:
+    """The best of this fit and those that grow from the guesses, which are drawn only while needed."""
+    while not (best and is_settled(excerpt, best)) and (guess := next(guesses, None)):
+        fit = fit_shape(excerpt, *guess, best)
+        if fit and fit.evidence > HOPELESS and _may_overtake(fit, best):
+            fit = improve(excerpt, fit)
+        best = best_of(best, fit)
+    return best
 
 
-def from_neighbours(excerpt: Excerpt, rival: Fit | None) -> Fit | None:
+def from_neighbours(excerpt: Excerpt, rival: Fit | None) -> Iterator[Guess]:
     """Dwells and waves show in how each interval relates to the next, even before they repeat."""
     errors_us = [max(error * excerpt.spacing_us, excerpt.step_us / 2) for error in GUESSED_ERRORS]
     if rival and not rival.reception.jitter:
         errors_us = [1.3 * rival.reception.error_us]
-    best = None
     for error_us in errors_us:
         for shape in dwells_in_train(excerpt, error_us):
-            best = best_of(
-                best, fit_shape(excerpt, shape, loose(excerpt, error_us, 0.001), best_of(best, rival))
-            )
-    for shape in waves_in_train(excerpt.toa_us):
-        best = best_of(
-            best, fit_shape(excerpt, shape, loose(excerpt, errors_us[-1], 0.02), best_of(best, rival))
-        )
-    return best and improve(excerpt, best)
+            yield shape, loose(excerpt, error_us, DWELL_SLACK)
+    for shape in chain.from_iterable(map(waves_in_train, excerpt.longest_bursts(BURSTS_TRIED))):
+        yield shape, loose(excerpt, errors_us[-1], WAVE_SLACK)
 
 
-def _from_frames(excerpt: Excerpt) -> Fit | None:
-    guesses, best = [], None
-    for rank, frame in enumerate(likely_frames(excerpt, FRAMES_TRIED)):
-        if not (guess := fold_frame(excerpt, frame)):
-            continue
+def _likeliest(excerpt: Excerpt) -> Fit | None:
+    folds = filter(
+        None, (fold_frame(excerpt, frame) for frame in islice(likely_frames(excerpt), FRAMES_TRIED))
+    )
+    best = challenge(excerpt, None, islice(folds, 1))
+    if best and is_settled(excerpt, best):
+        return best
+    best = best_of(best, fit_jitter(excerpt, best))
+    best = challenge(excerpt, best, _most_promising(excerpt, folds))
+    best = challenge(excerpt, best, from_neighbours(excerpt, best))
+    if not (best and is_settled(excerpt, best)):
+        best = best_of(best, fit_shuffle(excerpt, best))
+    return best if best and best.evidence >= LEAST_EVIDENCE else None
+
+
+def _most_promising(excerpt: Excerpt, guesses: Iterator[Guess]) -> Iterator[Guess]:
+    def promise(guess: Guess) -> float:
         shape, reception = guess
-        if rank == 0:  # Most often the first is right, and the others need no look.
-            best = (fit := fit_shape(excerpt, shape, reception)) and improve(excerpt, fit)
-            if best and is_settled(excerpt, best):
-                return best
-        else:
-            cost = len(shape.cycle_us) * math.log(shape.cycle_us.mean() / reception.error_us)
-            guesses.append((align(excerpt.toa_us, shape.cycle_us, reception)[1] - cost, guess))
-    for _, guess in sorted(guesses, key=lambda scored: -scored[0])[:FRAMES_FITTED]:
-        if fit := fit_shape(excerpt, *guess, best):
-            best = best_of(best, improve(excerpt, fit))
-        if best and is_settled(excerpt, best):
-            break
-    return best
+        cost = len(shape.cycle_us) * math.log(shape.cycle_us.mean() / reception.error_us)
+        return align(excerpt.toa_us, shape.cycle_us, reception)[1] - cost
+
+    yield from sorted(guesses, key=promise, reverse=True)[:FRAMES_FITTED]
 
 
-def _simplest(excerpt: Excerpt, fit: Fit) -> Fit:
-    """A dwell or a wave in place of a stagger that spells one out."""
-    if fit.shape.kind != "staggered":
-        return fit
-    cycle_us, (error_us, jitter, heard, *_) = fit.shape.cycle_us, fit.reception
-    doubt_us = math.hypot(error_us, jitter * fit.mean_us) * min(1.0, 1.5 / math.sqrt(heard * fit.cycles))
-    shapes = [*waves_in_cycle(cycle_us), *dwells_in_cycle(cycle_us, doubt_us)]
-    reception = fit.reception._replace(jitter=max(jitter, doubt_us / fit.mean_us))
-    return _best_with(excerpt, fit, shapes, reception)
-
-
-def _best_with(excerpt: Excerpt, fit: Fit, shapes: Iterable[Shape], reception: Reception) -> Fit:
-    for shape in shapes:
-        fit = best_of(fit, fit_shape(excerpt, shape, reception, fit)) or fit
-    return fit
+def _may_overtake(fit: Fit, rival: Fit | None) -> bool:
+    return not rival or fit.evidence > rival.evidence or fit.noise < max(SHARPER * rival.noise, SETTLED_NOISE)

@@ -8,6 +8,8 @@ from workbench.pulses import Floats, Ints
 
 LONGEST_CYCLE = 512  # Intervals. Aligning takes time and memory in proportion.
 WHOLE_NUMBER_COST = 3.0  # Nats to state a count of steps or pulses: one choice among about twenty.
+USUAL_SPREAD = 0.35  # The standard deviation of the logs of one radar's levels,
+ODD_SHARE = 0.2  # apart from this share of them, which may lie anywhere.
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +23,18 @@ class Shape:
     counts: tuple[tuple[int, int], ...] = ()
     """Of a dwell: the fewest and most intervals seen at each level."""
 
+    def as_dwell(self) -> tuple[Floats, Ints]:
+        """A dwell's levels, and the count of each."""
+        counts = self.basis.sum(axis=0).astype(np.int64)
+        return self.cycle_us[counts.cumsum() - 1], counts
+
 
 def free(cycle_us: Floats) -> Shape:
     """A cycle in which every interval may have any value."""
     size = len(cycle_us)
-    return Shape("staggered" if size > 1 else "fixed", cycle_us, np.eye(size), np.log(size))
+    return Shape(
+        "staggered" if size > 1 else "fixed", cycle_us, np.eye(size), np.log(size) + _oddity(cycle_us)
+    )
 
 
 def wave_of(kind: str, steps: int) -> Floats:
@@ -40,4 +49,11 @@ def wave(kind: str, steps: int, mean_us: float, swing_us: float) -> Shape:
 
 def dwell(levels_us: Floats, counts: Ints) -> Shape:
     basis = np.repeat(np.eye(len(counts)), counts, axis=0)
-    return Shape("dwell", basis @ levels_us, basis, WHOLE_NUMBER_COST * len(counts))
+    return Shape("dwell", basis @ levels_us, basis, WHOLE_NUMBER_COST * len(counts) + _oddity(levels_us))
+
+
+def _oddity(levels_us: Floats) -> float:
+    """Nats by which the levels are less alike than a radar's usually are. Negative if they are alike."""
+    logs = np.log(np.maximum(np.sort(levels_us), 1e-9))
+    alike = np.exp(-0.5 * ((logs - logs[len(logs) // 2]) / USUAL_SPREAD) ** 2) / USUAL_SPREAD
+    return float(-np.log((1 - ODD_SHARE) * alike + ODD_SHARE / 3).sum()) if len(logs) > 1 else 0.0

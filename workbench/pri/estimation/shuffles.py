@@ -15,9 +15,13 @@ from workbench.pri.estimation.timing import Links, fit_timing
 from workbench.pulses import Floats
 
 MOST_LEVELS = 16
+SPLIT_WIDTH = 1.8  # A level whose intervals spread this much more than the others' may be two.
+LEAST_SEPARATION = 3.8  # Standard deviations. Levels that are mostly closer than this are only jitter.
+LEAST_HEARD = 0.3  # With fewer heard, links are sums of so many levels that any time fits.
 WIDTHS = (0.004, 0.016, 0.064)  # Of the spacing: the windows in which a level's intervals may pile up.
+REPEAT_COST = 6.0  # Nats to list a level again.
 LEAST_PILE = 4
-FEWEST_BINS, MOST_BINS = 2**11, 2**15
+FEWEST_BINS, MOST_BINS = 2**11, 2**14
 MOST_REFUSALS = 3  # Piles in a row that add nothing, after which the smaller ones are not tried.
 LEAST_LEVEL_SHARE = 0.3  # Of an equal share of the links. A sum of two levels has less.
 
@@ -42,13 +46,36 @@ def fit_shuffle(excerpt: Excerpt, rival: Fit | None) -> Fit | None:
             break
     if evidence < 0 or (rival and 2 * evidence < rival.evidence):
         return None
-    fit = None
-    for _ in range(2):
-        if not (fit := _refit(excerpt, shuffle)):
-            break
-        noise_us = math.hypot(math.sqrt(2) * fit.reception.error_us, fit.reception.jitter * fit.mean_us)
-        shuffle = Shuffle(fit.shape.cycle_us, noise_us, fit.reception.heard)
+    fit = _refit(excerpt, shuffle)
+    while (
+        fit and (refitted := _refit(excerpt, _split(excerpt, fit))) and refitted.evidence > fit.evidence + 1
+    ):
+        fit = refitted
+    if fit and np.median(np.diff(np.unique(fit.shape.cycle_us))) < LEAST_SEPARATION * _blur_us(fit):
+        return None
     return fit
+
+
+def _blur_us(fit: Fit) -> float:
+    return math.hypot(math.sqrt(2) * fit.reception.error_us, fit.reception.jitter * fit.mean_us)
+
+
+def _split(excerpt: Excerpt, fit: Fit) -> Shuffle:
+    """The levels, with the one that most looks like two taken apart."""
+    levels_us, blur_us = np.unique(fit.shape.cycle_us), _blur_us(fit)
+    taken_us = np.diff(excerpt.toa_us[fit.path.pulses])
+    nearest = np.abs(taken_us[:, None] - levels_us).argmin(axis=1)
+    squares = (taken_us - levels_us[nearest]) ** 2
+    near = squares < (6 * blur_us) ** 2
+    clusters = [
+        np.append(taken_us[near & (nearest == level)], level_us) for level, level_us in enumerate(levels_us)
+    ]
+    ends_us = np.array([np.quantile(cluster, (0.2, 0.8)) for cluster in clusters])
+    widths_us = np.ptp(ends_us, axis=1)
+    widest, halves_us = widths_us.argmax(), ends_us[widths_us.argmax()]
+    if widths_us[widest] > SPLIT_WIDTH * np.median(np.delete(widths_us, widest)):
+        levels_us = np.append(np.delete(levels_us, widest), halves_us)
+    return Shuffle(levels_us, blur_us, fit.reception.heard)
 
 
 def _piles(excerpt: Excerpt) -> tuple[Floats, float]:
@@ -84,18 +111,16 @@ def _density(shuffle: Shuffle) -> Floats:
 
 
 def _evidence(excerpt: Excerpt, shuffle: Shuffle) -> float:
-    mean_us, size = float(shuffle.levels_us.mean()), len(shuffle.levels_us)
-    clutter_per_us = clutter_rate(excerpt, mean_us, shuffle.heard)
+    mean_us, size = float(shuffle.levels_us.mean()), len(np.unique(shuffle.levels_us))
     level_cost = math.log(mean_us / shuffle.blur_us * math.sqrt(len(excerpt) / size))
-    return (
-        renewal_evidence(excerpt, _density(shuffle), mean_us, clutter_per_us) - size * level_cost - NOISE_COST
-    )
+    evidence = renewal_evidence(excerpt, _density(shuffle), np.array([mean_us]), shuffle.heard)
+    return float(evidence[0]) - size * level_cost - REPEAT_COST * (len(shuffle.levels_us) - size) - NOISE_COST
 
 
 def _refit(excerpt: Excerpt, shuffle: Shuffle) -> Fit | None:
     """Levels and noise from the links that are one interval long."""
     levels_us, mean_us = np.sort(shuffle.levels_us), float(shuffle.levels_us.mean())
-    path = renewal_path(excerpt, _density(shuffle), mean_us, clutter_rate(excerpt, mean_us, shuffle.heard))
+    path = renewal_path(excerpt, _density(shuffle), mean_us, shuffle.heard)
     taken_us, linked = np.diff(excerpt.toa_us[path.pulses]), path.steps[1:] > 0
     nearest = np.abs(taken_us[:, None] - levels_us).argmin(axis=1)
     single = linked & (np.abs(taken_us - levels_us[nearest]) < 3.5 * shuffle.blur_us)
@@ -113,17 +138,30 @@ def _refit(excerpt: Excerpt, shuffle: Shuffle) -> Fit | None:
     floor_us = max(FINEST_TIMING * mean_us, ROUNDING * excerpt.step_us)
     timing = fit_timing(links, design, np.full(common.sum(), mean_us), shuffle.blur_us, floor_us)
 
-    levels_us = levels_us[common] + timing.corrections
-    mean_us = float(levels_us.mean())
-    heard = min(float(linked.sum() * mean_us / taken_us[linked].sum()), 0.99)
     blur_us = math.hypot(math.sqrt(2) * timing.error_us, timing.jitter_us)
+    counts, shuffles = design.sum(axis=0), []
+    for unit in {
+        counts.sum(),
+        np.median(counts),
+        counts.min(),
+    }:  # A level that is listed twice comes twice as often.
+        listed_us = np.repeat(
+            levels_us[common] + timing.corrections, np.maximum(np.rint(counts / unit), 1).astype(int)
+        )
+        heard = np.clip(linked.sum() * listed_us.mean() / taken_us[linked].sum(), LEAST_HEARD, 0.99)
+        shuffles.append(Shuffle(listed_us, blur_us, float(heard)))
+    evidence, shuffle = max(
+        ((_evidence(excerpt, shuffle), shuffle) for shuffle in shuffles), key=lambda scored: scored[0]
+    )
+    levels_us, mean_us, heard = shuffle.levels_us, float(shuffle.levels_us.mean()), shuffle.heard
     return Fit(
         shape=replace(free(levels_us), kind="shuffled"),
         path=path,
         reception=Reception(
             timing.error_us, timing.jitter_us / mean_us, heard, clutter_rate(excerpt, mean_us, heard)
         ),
-        evidence=_evidence(excerpt, Shuffle(levels_us, blur_us, heard)),
+        evidence=evidence,
         doubt_us=timing.doubts.min(),
         rates=np.ones(1),
+        density=_density(shuffle),
     )

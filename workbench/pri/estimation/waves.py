@@ -29,6 +29,7 @@ def waves_in_train(toa_us: Floats) -> Iterator[Shape]:
     indices, times_us = smoothest_chain(toa_us[: 2 * MOST_SCANNED_LINKS])
     indices, times_us = indices[: MOST_SCANNED_LINKS + 1], times_us[: MOST_SCANNED_LINKS + 1]
     if len(indices) > FEWEST_STEPS:
+        yield from _sweep_by_its_step(indices, times_us)
         yield from _best_waves(indices, times_us, FEWEST_STEPS, min(MOST_SCANNED_STEPS, 2 * indices[-1]))
 
 
@@ -60,6 +61,22 @@ def smoothest_chain(toa_us: Floats) -> tuple[Ints, Floats]:
         pulses.append(pulse)
         steps.append(lost + 1)
     return np.cumsum([0, *steps[::-1]]), toa_us[pulses[::-1]]
+
+
+def _sweep_by_its_step(indices: Ints, times_us: Floats) -> Iterator[Shape]:
+    """A sweep from the usual change of interval and the intervals seen. Losses at its ends do not mislead this."""
+    counts = np.diff(indices)
+    intervals_us = np.diff(times_us) / counts
+    changes_us = np.diff(intervals_us) / (counts[1:] + counts[:-1]) * 2
+    step_us = float(np.median(changes_us))
+    steady = np.abs(changes_us - step_us) < abs(step_us) / 2
+    if steady.mean() > LEAST_EXPLAINED:
+        on_sweep = np.append(steady, False) | np.append(False, steady)
+        reach_us = abs(step_us) * (counts - 1) / 2
+        low_us, high_us = (intervals_us - reach_us)[on_sweep].min(), (intervals_us + reach_us)[on_sweep].max()
+        steps = round((high_us - low_us) / abs(changes_us[steady].mean())) + 1
+        if FEWEST_STEPS <= steps <= LONGEST_CYCLE and low_us > 0:
+            yield wave("sliding", steps, (low_us + high_us) / 2, math.copysign(high_us - low_us, step_us) / 2)
 
 
 def _best_waves(

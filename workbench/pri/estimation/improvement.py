@@ -1,0 +1,47 @@
+"""From one fit of a cycle to better ones that it suggests."""
+
+import math
+from collections.abc import Iterable
+
+from workbench.pri.estimation.alignment import Reception
+from workbench.pri.estimation.dwells import dwells_in_cycle, shift_switches
+from workbench.pri.estimation.excerpt import Excerpt
+from workbench.pri.estimation.fitting import Fit, best_of, fit_shape
+from workbench.pri.estimation.folding import refold
+from workbench.pri.estimation.repeats import longer_cycles, shorter_cycles
+from workbench.pri.estimation.shapes import Shape
+from workbench.pri.estimation.variants import variants
+from workbench.pri.estimation.waves import waves_in_cycle
+
+MOST_VARIATIONS = 6
+
+
+def improve(excerpt: Excerpt, fit: Fit) -> Fit:
+    """The best of this fit and those that can be reached from it."""
+    if fit.shape.kind in ("fixed", "staggered"):
+        fit = refold(excerpt, fit)
+        fit = _best_with(excerpt, fit, shorter_cycles(fit), fit.reception)
+        longer = [fit_shape(excerpt, shape, fit.reception) for shape in longer_cycles(excerpt, fit)]
+        fit = best_of(*(_simplest(excerpt, one) for one in (fit, *longer) if one)) or fit
+    for _ in range(MOST_VARIATIONS):
+        reception = fit.reception._replace(error_us=1.5 * fit.reception.error_us)
+        earlier, fit = fit, _best_with(excerpt, fit, variants(fit), reception)
+        if fit is earlier:
+            break
+    return shift_switches(excerpt, fit) if fit.shape.kind == "dwell" else fit
+
+
+def _simplest(excerpt: Excerpt, fit: Fit) -> Fit:
+    """A dwell or a wave in place of a stagger that spells one out."""
+    if fit.shape.kind != "staggered":
+        return fit
+    cycle_us = fit.shape.cycle_us
+    doubt = fit.noise * min(1.0, 1.5 / math.sqrt(fit.reception.heard * fit.cycles))
+    shapes = [*waves_in_cycle(cycle_us), *dwells_in_cycle(cycle_us, doubt * fit.mean_us)]
+    return _best_with(excerpt, fit, shapes, fit.reception._replace(jitter=max(fit.reception.jitter, doubt)))
+
+
+def _best_with(excerpt: Excerpt, fit: Fit, shapes: Iterable[Shape], reception: Reception) -> Fit:
+    for shape in shapes:
+        fit = best_of(fit, fit_shape(excerpt, shape, reception, fit)) or fit
+    return fit

@@ -12,8 +12,8 @@ from workbench.plugin.predictions import MOST_CANDIDATES
 from workbench.pulses import Floats, Ints, offsets_of
 from workbench.verdict import Verdict
 from workbench_plugins.exemplars.order import canonical_order, places_in_class
-from workbench_plugins.exemplars.reach import reaches
-from workbench_plugins.exemplars.rows import Rows, blocks, fill_missing, gaps, scaled, value_ranges
+from workbench_plugins.exemplars.reach import distances_from, reaches
+from workbench_plugins.exemplars.rows import Rows, blocks, fill_missing, scaled, value_ranges
 
 MOST_A_CLASS = 2000  # More samples of one emitter add time and memory, and no accuracy worth having.
 CLEAR_ODDS = 1.25  # The best emitter must be this many times as likely as the next.
@@ -39,7 +39,7 @@ class Exemplars:
     spans: Floats
     """A row is (vector − lows) / spans."""
     reach: Floats
-    """For each class, how far a train may lie from the nearest of its rows."""
+    """For each class, how far a train may lie from the nearest of its rows, and from their centre."""
 
     @classmethod
     def learn(cls, vectors: Vectors, labels: Ints) -> Self:
@@ -70,13 +70,11 @@ class Exemplars:
     def __str__(self) -> str:
         return f"{len(self.rows):,} samples of {len(self.labels):,} emitters"
 
-    def answer(
-        self, vectors: Vectors, score: Callable[[Rows, Ints], Floats], least_score: float = -np.inf
-    ) -> Predictions:
+    def answer(self, vectors: Vectors, score: Callable[[Rows, Ints], Floats]) -> Predictions:
         """The predictions that follow from a classifier's scores.
 
         `score(rows, which)` gives each class's log-odds for the vectors numbered `which`, a block at a time.
-        A train is unknown if its best score is under `least_score`, or it is out of that class's reach.
+        A train is unknown if it is out of the best class's reach, or its vector is longer than any sample's.
         """
         count, kept = len(vectors), min(len(self.labels), MOST_CANDIDATES)
         labels, scores = np.full((count, MOST_CANDIDATES), NOBODY), np.full((count, MOST_CANDIDATES), np.nan)
@@ -90,7 +88,6 @@ class Exemplars:
             labels[which, :kept], scores[which, :kept] = self.labels[best], np.take_along_axis(odds, best, 1)
             confidence[which] = 1 / np.exp(odds - odds.max(axis=1, keepdims=True)).sum(axis=1)
             strange[which] |= self._out_of_reach(rows, best[:, 0])
-        strange |= scores[:, 0] < least_score
         confidence[strange] = np.nan
         close = scores[:, 0] - scores[:, 1] < np.log(CLEAR_ODDS)
         cases = np.select([labels[:, 0] == NOBODY, strange, close], [0, 1, 2], 3).tolist()
@@ -103,11 +100,11 @@ class Exemplars:
         return rows
 
     def _out_of_reach(self, rows: Rows, classes: Ints) -> NDArray[np.bool_]:
-        distances = np.empty(len(rows))
+        distances = np.empty((len(rows), 2))
         for each in np.unique(classes):
             own = self.rows[self.offsets[each] : self.offsets[each + 1]]
-            distances[classes == each] = gaps(rows[classes == each], own)
-        return distances > self.reach[classes]
+            distances[classes == each] = distances_from(own, rows[classes == each])
+        return np.asarray((distances > self.reach[classes]).any(axis=1))
 
 
 def _informative(vectors: Vectors) -> NDArray[np.bool_]:

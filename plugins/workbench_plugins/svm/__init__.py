@@ -10,7 +10,7 @@ from workbench_plugins.exemplars.samples import Exemplars
 
 
 class Svm(Classifier):
-    """A support vector machine for each emitter, with a Gaussian kernel."""
+    """A support vector machine with a Gaussian kernel, for each pair of emitters."""
 
     name = "svm"
 
@@ -26,13 +26,13 @@ class Svm(Classifier):
         return exemplars.as_state() | fit_machines(exemplars, self.c, self.gamma)
 
     def predict(self, state: State, inputs: Vectors) -> Predictions:
-        from workbench_plugins.svm.machines import LEAST_SCORE, Machines
+        from workbench_plugins.svm.machines import Machines
 
         machines = Machines(state)
-        return Exemplars.from_state(state).answer(inputs, lambda rows, _: machines.score(rows), LEAST_SCORE)
+        return Exemplars.from_state(state).answer(inputs, lambda rows, _: machines.score(rows))
 
     def describe(self, state: State, names: Mapping[int, str]) -> str:
-        supporting = len(set(state["support"].tolist()))
+        supporting = state["alphas"].any(axis=1).sum()
         return (
             f"{Exemplars.from_state(state)}, with {len(state['lows']):,} features.\n"
             f"{supporting:,} support vectors; gamma is {state['gamma']:.3g}."

@@ -1,72 +1,77 @@
-"""Fitting one machine for each class, against the samples of other classes that most resemble it.
+"""Fitting a machine for each pair of classes.
 
-A machine for every pair of classes, or a kernel matrix of all the samples, would grow with the square of
-the library. Distant samples do not move a class's boundary, so each machine is shown only a few of them.
+scikit-learn computes a kernel one pair of samples at a time, and a matrix product is many times quicker.
+The whole kernel matrix would not fit in memory, so classes are taken in groups, two groups at a time.
 """
 
-from itertools import pairwise
+import warnings
+from itertools import combinations, pairwise
 
 import numpy as np
 from sklearn.svm import SVC
 
+from workbench.errors import WorkbenchError
 from workbench.plugin import State
-from workbench.pulses import Floats, Ints, offsets_of
-from workbench_plugins.exemplars.rows import blocks, gaps, squared_distances
+from workbench.pulses import Floats, Ints
+from workbench_plugins.exemplars.rows import Rows, gaps, squared_distances
 from workbench_plugins.exemplars.samples import Exemplars
 from workbench_plugins.svm.machines import gaussian
 
-PROBES = 16  # Samples that stand for their class when looking for its rivals.
-NEAR_RIVALS = 600
-FAR_RIVALS = 200  # Spread over the whole library, to hold the machine down where its class is absent.
-GAMMA = 1.0
+GROUP_SAMPLES = 600  # Smaller groups mean more calls, and larger ones a kernel that leaves the cache.
+MOST_COEFFICIENTS = 100_000_000  # Samples × emitters. This many take 400 MB, and minutes to fit.
+PROBES = 16  # Samples of each class that show how wide it is.
+SHARPNESS = 1.5  # Gamma × a class's squared width. On histograms this is near scikit-learn's own choice.
 
 
 def fit_machines(exemplars: Exemplars, c: float, gamma: float | None) -> State:
     """The arrays that `Machines` reads."""
-    rows, offsets = exemplars.rows.astype(np.float64), exemplars.offsets
-    classes = [np.arange(start, stop) for start, stop in pairwise(offsets)]
-    if len(classes) < 2:  # With nothing to tell apart, reach alone decides.
-        return _as_state([(np.empty(0, np.int64), np.empty(0), 1.0)] * len(classes), gamma or 1.0)
-    gamma = gamma or _fitting_gamma(rows, classes)
-    machines, squared = [], np.vecdot(rows, rows)
-    for block in blocks(len(classes), PROBES * len(rows)):
-        probes = [own[:PROBES] for own in classes[block]]
-        kernel = gaussian(squared_distances(rows[np.concatenate(probes)], rows, squared), gamma)
-        likeness = np.add.reduceat(kernel, offsets_of([len(each) for each in probes])[:-1])
-        for own, like in zip(classes[block], likeness, strict=True):
-            machines.append(_fit_one(rows, own, _rivals(own, like), c, gamma))
-    return _as_state(machines, gamma)
+    rows, offsets, count = exemplars.rows, exemplars.offsets, len(exemplars.labels)
+    if len(rows) * count > MOST_COEFFICIENTS:
+        raise WorkbenchError(
+            f'Classifier "svm" cannot learn {exemplars}: their product may be {MOST_COEFFICIENTS:,} at most. '
+            "Use fewer samples, or another classifier."
+        )
+    alphas, intercepts = np.zeros((len(rows), count), np.float32), np.zeros((count, count))
+    if count > 1:
+        gamma = gamma or _fitting_gamma(rows, offsets)
+        classes = np.repeat(np.arange(count), np.diff(offsets))
+        groups = _groups(offsets)
+        for shown in map(np.concatenate, combinations(groups, min(len(groups), 2))):
+            met = np.unique(classes[shown])
+            alphas[np.ix_(shown, met)], intercepts[np.ix_(met, met)] = _fit(
+                rows[shown], classes[shown], c, gamma
+            )
+    return {"gamma": gamma or 1.0, "alphas": alphas, "intercepts": intercepts}
 
 
-def _fitting_gamma(rows: Floats, classes: list[Ints]) -> float:
+def _fitting_gamma(rows: Rows, offsets: Ints) -> float:
     """A kernel as wide as a typical class, or as the step to the next class if that is wider."""
-    within = [squared_distances(rows[own[:1]], rows[own[1:PROBES]])[0] for own in classes]
-    firsts = rows[[own[0] for own in classes]]
-    step = np.median(gaps(firsts, firsts, rank=1)) ** 2
-    spread = np.median(np.concatenate(within)) if len(rows) > len(classes) else 0.0
-    return GAMMA / float(max(spread, step) or 1.0)
+    firsts = rows[offsets[:-1]]
+    step = np.median(gaps(firsts, firsts, rank=1))
+    probed = [rows[start:stop][:PROBES] for start, stop in pairwise(offsets)]
+    within = np.concatenate([squared_distances(own, own)[np.triu_indices(len(own), 1)] for own in probed])
+    return SHARPNESS / float(max(np.median(within) if len(within) else 0, step**2) or 1)
 
 
-def _rivals(own: Ints, likeness: Floats) -> Ints:
-    others = np.delete(np.arange(len(likeness)), own)
-    ranked = others[np.argsort(-likeness[others], kind="stable")]
-    near, far = np.split(ranked, [max(NEAR_RIVALS, 2 * len(own))])
-    return np.concatenate([near, far[:: len(far) // FAR_RIVALS + 1]])
+def _groups(offsets: Ints) -> list[Ints]:
+    """The rows of whole classes, about GROUP_SAMPLES at a time."""
+    leaders = np.unique(offsets[:-1] // GROUP_SAMPLES, return_index=True)[1]
+    return np.split(np.arange(offsets[-1]), offsets[leaders[1:]])
 
 
-def _fit_one(rows: Floats, own: Ints, rivals: Ints, c: float, gamma: float) -> tuple[Ints, Floats, float]:
-    shown = np.concatenate([own, rivals])
-    chosen = rows[shown]
-    kernel = gaussian(squared_distances(chosen, chosen), gamma)
-    machine = SVC(C=c, kernel="precomputed").fit(kernel, np.arange(len(shown)) < len(own))
-    return shown[machine.support_], machine.dual_coef_[0], float(machine.intercept_[0])
-
-
-def _as_state(machines: list[tuple[Ints, Floats, float]], gamma: float) -> State:
-    return {
-        "gamma": gamma,
-        "support": np.concatenate([np.empty(0, np.int64), *(support for support, _, _ in machines)]),
-        "support_offsets": offsets_of([len(support) for support, _, _ in machines]),
-        "coefficients": np.concatenate([np.empty(0), *(weights for _, weights, _ in machines)]),
-        "intercepts": np.array([intercept for _, _, intercept in machines]),
-    }
+def _fit(rows: Rows, classes: Ints, c: float, gamma: float) -> tuple[Floats, Floats]:
+    """Each sample's α against each of these classes, and the intercept of each class against each."""
+    precise = rows.astype(np.float64)
+    kernel = gaussian(squared_distances(precise, precise), gamma)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")  # One sample a class is allowed.
+        machine = SVC(C=c, kernel="precomputed").fit(kernel, classes)
+    count = len(machine.classes_)
+    # A support vector has a coefficient for each class but its own, in order.
+    rivals = machine.classes_ != classes[machine.support_, None]
+    alphas, intercepts = np.zeros((len(rows), count)), np.zeros((count, count))
+    supports, against = np.nonzero(rivals)
+    alphas[machine.support_[supports], against] = np.abs(machine.dual_coef_.T).ravel()
+    # With two classes alone, scikit-learn turns the sign round.
+    intercepts[np.triu_indices(count, 1)] = machine.intercept_ * (-1 if count == 2 else 1)
+    return alphas, intercepts - intercepts.T

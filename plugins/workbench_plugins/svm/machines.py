@@ -1,14 +1,14 @@
-"""Scoring with fitted machines: two matrix products for a whole block of trains."""
+"""Scoring with fitted machines, by matrix products over a whole block of trains."""
+
+from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from workbench.plugin import State
 from workbench.pulses import Floats
-from workbench_plugins.exemplars.rows import Rows, squared_distances
+from workbench_plugins.exemplars.rows import Rows, blocks, squared_distances
 
-LOG_ODDS_PER_MARGIN = 5.0
-LEAST_SCORE = -0.8 * LOG_ODDS_PER_MARGIN
+LOG_ODDS_PER_MARGIN = 7.0  # The best fit to held-out histograms of short trains, and of noisy ones.
 
 
 def gaussian(squared: Floats, gamma: float) -> Floats:
@@ -18,20 +18,30 @@ def gaussian(squared: Floats, gamma: float) -> Floats:
 
 
 class Machines:
-    """One decision function for each class: f(x) = Σᵢ coefficientᵢ × kernel(x, rowᵢ) + intercept."""
+    """A machine for each pair of classes: f_ab(x) = Σ_{i in a} α_ib K(x, i) − Σ_{i in b} α_ia K(x, i) + b_ab."""
 
     def __init__(self, state: State) -> None:
         self._rows = state["rows"].astype(np.float64)
         self._rows_squared = np.vecdot(self._rows, self._rows)
-        self._gamma, self._intercepts = state["gamma"], state["intercepts"]
-        self._coefficients = csr_array(
-            (state["coefficients"], state["support"], state["support_offsets"]),
-            shape=(len(self._intercepts), len(self._rows)),
-        )
-        self._coefficients.check_format()  # A stored model is not trusted to index memory.
+        self._classes = [slice(start, stop) for start, stop in pairwise(state["offsets"])]
+        self._gamma, self._alphas, self._intercepts = state["gamma"], state["alphas"], state["intercepts"]
 
     def score(self, rows: Rows) -> Floats:
-        """The log-odds of each class, for each row."""
-        kernel = gaussian(squared_distances(rows, self._rows, self._rows_squared), self._gamma)
-        margins: Floats = kernel @ self._coefficients.T + self._intercepts
-        return LOG_ODDS_PER_MARGIN * margins
+        """The log-odds of each class for each row, from its margin over the rival that it fares worst with."""
+        if len(self._classes) == 1:
+            return np.zeros((len(rows), 1))
+        distances = squared_distances(rows, self._rows, self._rows_squared)
+        kernel = gaussian(distances, self._gamma)
+        worst = [self._worst_margins(kernel[block]) for block in blocks(len(rows), self._intercepts.size)]
+        return LOG_ODDS_PER_MARGIN * np.concatenate(worst)
+
+    def _worst_margins(self, kernel: Floats) -> Floats:
+        count = len(self._classes)
+        pulls, worst = np.empty((count, count, len(kernel))), np.empty((count, len(kernel)))
+        for each, own in enumerate(self._classes):
+            np.matmul(self._alphas[own].T.astype(np.float64), kernel[:, own].T, out=pulls[each])
+        for each in range(count):
+            margins = pulls[each] - pulls[:, each] + self._intercepts[each, :, None]
+            margins[each] = np.inf
+            worst[each] = margins.min(axis=0)
+        return worst.T

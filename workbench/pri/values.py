@@ -1,6 +1,7 @@
 """The values that a library file may hold: numbers, ranges and names."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -84,7 +85,8 @@ def _text(raw: str) -> str:
         raise ValueError(f"is longer than {LONGEST_TEXT:,} characters")
     if CONTROL_CHARACTER.search(raw):
         raise ValueError("holds a control character")
-    return raw.strip()
+    # Texts that look alike must be alike, though macOS or a web page spells them otherwise.
+    return unicodedata.normalize("NFC", raw).replace("\xa0", " ").strip()
 
 
 def check_name(raw: str) -> str:

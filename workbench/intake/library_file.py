@@ -96,9 +96,8 @@ def _json_data(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_json_object)
     except json.JSONDecodeError as error:
-        raise WorkbenchError(
-            f"line {error.lineno}, column {error.colno} is not valid JSON: {error.msg}."
-        ) from None
+        where, found = f"line {error.lineno}, column {error.colno}", text[error.pos : error.pos + 20]
+        raise WorkbenchError(f"{where} is not valid JSON: {error.msg}, at {found!r}.") from None
     except RecursionError:
         raise WorkbenchError("it is nested more deeply than any library file.") from None
     except ValueError:

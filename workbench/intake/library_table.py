@@ -3,19 +3,28 @@
 import csv
 import io
 import logging
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import Any, NamedTuple
 
 from workbench.errors import WorkbenchError
-from workbench.intake.library_cells import cell_text, tags_of, tags_text, values_of
+from workbench.intake.library_cells import Holds, cell_text, decimal_mark_of, tags_of, tags_text, values_of
 from workbench.pri import KINDS, parse_mode
-from workbench.pulses.columns import QUANTITIES, Heading, Quantity, Vocabulary
-from workbench.pulses.units import CHOICES, is_unit
+from workbench.pulses.columns import (
+    COMMENT_MARKS,
+    NOT_MEASURED,
+    QUANTITIES,
+    TOTALS,
+    Heading,
+    Quantity,
+    Vocabulary,
+    is_units_row,
+    with_units,
+)
+from workbench.pulses.units import CHOICES
 from workbench.spreadsheet import guarded, unguarded
 
 log = logging.getLogger(__name__)
@@ -57,7 +66,8 @@ KNOWN = COLUMNS | ALSO_READ
 ABOUT_EMITTER = ("description", "tags", "source", "revision")
 WORDS = ("kind", "order", "jitter_shape")
 TEXTS = ("emitter", "mode", "mode_description", *ABOUT_EMITTER)
-LISTS = ("pri_us", "prf_hz", "levels_us", "pulses", "rf_mhz", "pw_us")
+HOLDS: dict[str, Holds] = {"levels_us": "several", "pulses": "several"}
+HOLDS |= dict.fromkeys(("pri_us", "prf_hz", "rf_mhz", "pw_us"), "some")
 REVISION_MARK = "rev "  # Keeps a spreadsheet from taking a revision such as 12e345 for a number.
 SEPARATORS = ",;\t|"
 ROWS_SEARCHED = 100
@@ -131,29 +141,39 @@ def _emitters(table: Sequence[Row], separator: str | None) -> Iterator[tuple[str
             'no "emitter" column. A library table has the columns that `emitter export` writes.'
         )
     first = table.index(header) + 1
-    if (units := table[first] if first < len(table) else ()) and _is_units(units):
-        header, first = (
-            [
-                f"{name} ({unit})" if is_unit(unit) else name
-                for name, unit in zip_longest(header, units, fillvalue="")
-            ],
-            first + 1,
-        )
+    if first < len(table) and is_units_row(table[first]):
+        header, first = with_units(header, table[first]), first + 1
     columns = _columns(header)
-    decimal_mark = _decimal_mark(table[first:], columns, separator)
+    numeric = [place for place, _, found in columns if found.quantity not in TEXTS]
+    decimal_mark = decimal_mark_of(
+        (c for row in table[first:] for at in numeric for c in row[at : at + 1]), separator
+    )
+    has_kinds = any(found.quantity == "kind" for _, _, found in columns)
     emitters: dict[str, tuple[str, Fields]] = {}
     for number, row in enumerate(table[first:], first + 1):
         if any(cell.strip() for cell in row[len(header) :]):
             raise WorkbenchError(
                 f"row {number}: it has more cells than the header. Put quotes around a list."
             )
-        if fields := _fields(row, columns, decimal_mark, f"row {number}"):
-            _add_row(emitters, fields, f"row {number}")
+        is_comment = len(row) == 1 < len(header) and row[0].startswith(COMMENT_MARKS)
+        fields = {} if is_comment else _fields(row, columns, decimal_mark, f"row {number}")
+        if fields and not _is_totals(fields):
+            _add_row(emitters, fields if has_kinds else _with_kind(fields), f"row {number}")
     return iter(emitters.values())
 
 
-def _is_units(row: Row) -> bool:
-    return any(map(is_unit, row)) and not any(re.search(r"\d", cell) for cell in row)
+def _is_totals(fields: Fields) -> bool:
+    sums = fields.keys() - {*TEXTS, *WORDS}
+    return fields.get("emitter", "").casefold() in TOTALS and bool(sums) and len(fields) == len(sums) + 1
+
+
+def _with_kind(fields: Fields) -> Fields:
+    """In a table with no kind column, one PRI is fixed and several are staggered."""
+    if values := next(
+        (fields[key] for key in ("levels_us", "pri_us", "prf_hz", "pri_min") if key in fields), None
+    ):
+        return fields | {"kind": "staggered" if isinstance(values, list) else "fixed"}
+    return fields
 
 
 def _columns(header: Row) -> list[Column]:
@@ -172,21 +192,11 @@ def _columns(header: Row) -> list[Column]:
     return list(columns.values())
 
 
-def _decimal_mark(rows: Sequence[Row], columns: list[Column], separator: str | None) -> str | None:
-    """A comma, if commas do not part the columns and some number can only have a decimal one."""
-    places = [column.place for column in columns if column.heading.quantity not in TEXTS]
-    numbers = "\n".join(row[place] for row in rows for place in places if place < len(row))
-    if separator not in (",", None) and re.search(
-        r"(?<![\d,])(0,\d+|\d+,\d\d?|\d\.\d{3},\d+)(?![\d,])", numbers
-    ):
-        return ","
-    return None
-
-
-def _fields(row: Row, columns: list[Column], decimal_mark: str | None, where: str) -> Fields:
+def _fields(row: Row, columns: list[Column], decimal_mark: str, where: str) -> Fields:
     fields: Fields = {}
     for place, name, found in columns:
-        if place < len(row) and (cell := unguarded(row[place].strip())):
+        cell = unguarded(row[place].strip()) if place < len(row) else ""
+        if cell and (found.quantity in TEXTS or cell.casefold() not in NOT_MEASURED):
             try:
                 fields[found.quantity] = _field(cell, name, found, decimal_mark)
             except (ValueError, ArithmeticError) as error:
@@ -195,7 +205,7 @@ def _fields(row: Row, columns: list[Column], decimal_mark: str | None, where: st
     return fields
 
 
-def _field(cell: str, name: str, found: Heading, decimal_mark: str | None) -> Any:
+def _field(cell: str, name: str, found: Heading, decimal_mark: str) -> Any:
     key, scale = found.quantity, found.scale or Fraction(1, 100 if "%" in name and "%" not in cell else 1)
     if key in TEXTS:
         return (
@@ -212,7 +222,7 @@ def _field(cell: str, name: str, found: Heading, decimal_mark: str | None) -> An
         number = number * scale.numerator / scale.denominator
         return 1 / number if key == "prf_hz" else number
 
-    values = values_of(cell, convert, several=key in LISTS, decimal_mark=decimal_mark)
+    values = values_of(cell, convert, HOLDS.get(key, "one"), decimal_mark)
     return values[0] if len(values) == 1 else values
 
 
@@ -243,9 +253,6 @@ def _mode(fields: Fields, where: str) -> Fields:
             move(ends, key)
     if "prf_hz" in fields:
         move(fields.pop("prf_hz"), "pri_us")
-    if "kind" not in fields and not fields.keys() & {"mean_us", "start_us", "pulses", "steps"}:
-        several = "levels_us" in fields or isinstance(fields.get("pri_us"), list)
-        fields["kind"] = "staggered" if several else "fixed"
     for key in ("levels_us", "mean_us"):  # One pri_us column may serve these kinds too.
         if "pri_us" in fields and fields.get("kind") in KINDS and key in KINDS[fields["kind"]].model_fields:
             move(fields.pop("pri_us"), key)

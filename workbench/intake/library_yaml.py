@@ -1,4 +1,4 @@
-"""YAML in which every value stays as it was typed: `no` and `007` are names, and a field's type makes `1e3` a number."""
+"""YAML whose values stay as typed: `no` and `007` can be names, and `1e3` a number, as each field needs."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -28,12 +28,12 @@ def yaml_text(data: Any) -> str:
 def yaml_data(text: str) -> Any:
     """The document as dicts, lists, text and None."""
     try:
-        return _Builder(yaml.parse(text, yaml.CSafeLoader)).document()
+        return _Builder(yaml.parse(text.replace("\xa0", " "), yaml.CSafeLoader)).document()
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line if error.problem_mark else 0
-        tabbed = "".join(text.splitlines()[line : line + 1]).lstrip(" ").startswith("\t")
-        problem = "indent with spaces, not tabs" if tabbed else error.problem
-        raise WorkbenchError(f"line {line + 1} is not valid YAML: {problem}.") from None
+        number = error.problem_mark.line if error.problem_mark else 0
+        line = "".join(text.splitlines()[number : number + 1])
+        problem = "indent with spaces, not tabs" if line.lstrip(" ").startswith("\t") else error.problem
+        raise WorkbenchError(f"line {number + 1} is not valid YAML: {problem}, in {line!r:.60}.") from None
     except yaml.YAMLError as error:
         raise WorkbenchError(f"it is not valid YAML: {str(error).splitlines()[0]}.") from None
 

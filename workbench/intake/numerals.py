@@ -1,4 +1,4 @@
-"""Numbers written as text, with a decimal point or a decimal comma, and perhaps with marks between thousands."""
+"""Numbers as text: with a decimal point or a decimal comma, and perhaps with marks between thousands."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 import polars as pl
 
 from workbench.intake.cells import Cells
+from workbench.pulses.columns import NOT_MEASURED
 
-NOT_MEASURED = ("", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none")
 EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is about a thousand, or about one.
 SPACED_THOUSANDS = r"^[-+]?\d{1,3}([ '’]\d{3})+([.,]\d*)?$"
 OTHER_MARK = {".": ",", ",": "."}
@@ -21,7 +21,7 @@ class Numbers(NamedTuple):
 
 
 class Numerals:
-    """Reads the numbers of one table. Cells that can only be read one way settle those that could be either."""
+    """Reads the numbers of one table. Cells that can be read only one way settle those that are unclear."""
 
     def __init__(self) -> None:
         self._decimal_marks: set[str] = set()

@@ -59,7 +59,7 @@ def _radars(splitter: Splitter, chunk: pl.DataFrame) -> Ints:
 
 
 def _even_chunks(recording: Sorter) -> Iterator[pl.DataFrame]:
-    """Chunks that depend on the pulses alone, not on how their file was laid out, and with no short last one."""
+    """Chunks that depend on the pulses alone, not on their file's layout, and with no short last one."""
     size = math.ceil(recording.pulses / math.ceil(recording.pulses / CHUNK_PULSES))
     waiting = pl.DataFrame()
     for batch in recording:

@@ -1,4 +1,4 @@
-"""Sorting more pulses than fit in memory: sorted runs wait on disk, and are merged a range of keys at a time."""
+"""Sorting more pulses than fit in memory: sorted runs wait on disk, and merge a range of keys at a time."""
 
 from collections.abc import Iterator
 from itertools import pairwise

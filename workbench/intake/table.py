@@ -129,7 +129,7 @@ class PulseTable:
         if key == "pa":
             return np.where(np.isinf(values), np.nan, values)  # No power at all is minus infinity in dB.
         if max(-low, high) > LARGEST:
-            cells.refuse(np.abs(values) > LARGEST, "is too large. Is the unit right?")
+            cells.refuse(np.abs(values) > LARGEST, "is too large. Check the unit")
         if key == "aoa":
             return values % FULL_TURN_DEG if low < 0 or high >= FULL_TURN_DEG else values
         if low <= 0:

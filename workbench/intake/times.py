@@ -13,7 +13,7 @@ from workbench.pulses import Ints
 CLOCK_TIME = r"\d:\d\d"
 CELLS_SAMPLED = 9
 DECIMAL_PLACES = 12
-OUT_OF_RANGE = "is too far from zero to be a time. Is the unit right?"
+OUT_OF_RANGE = "is too far from zero to be a time. Check the unit"
 NO_TIME = "is not a time of arrival, which every pulse needs"
 
 

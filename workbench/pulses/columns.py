@@ -1,8 +1,9 @@
 """Column names as people write them: which quantity each holds, and in what unit."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from itertools import zip_longest
 from typing import NamedTuple
 
 from workbench.pulses.units import Dimension, folded, is_unit, worth
@@ -11,6 +12,9 @@ ROW = "#row"
 """A reader may add this column: each row's number as the file's owner counts it. Else they count from 1."""
 MOST_COLUMNS = 1000
 LONGEST_HEADING = 100
+NOT_MEASURED = ("", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none")
+COMMENT_MARKS = ("#", "%", "//", "```")
+TOTALS = ("total", "totals", "total:", "sum", "grand total")
 
 
 class Quantity(NamedTuple):
@@ -92,6 +96,22 @@ def stated_scale(name: str, dimension: Dimension) -> Fraction | None:
     units = [*suffixes[:1], *_BRACKETED.findall(name[:LONGEST_HEADING])]
     scales = {worth(unit, dimension) for unit in units} - {None}
     return scales.pop() if len(scales) == 1 else None
+
+
+def is_units_row(cells: Sequence[str]) -> bool:
+    """Whether the row below a header gives its units."""
+    plain = [cell for cell in cells if cell not in NOT_MEASURED and not cell.startswith(("(", "["))]
+    return any(cells) and (not plain or any(map(is_unit, cells))) and not any(map(_is_number, plain))
+
+
+def with_units(names: Sequence[str], units: Sequence[str]) -> list[str]:
+    """Column names, with the row of units below them joined on."""
+    pairs = zip_longest(names, units[: len(names)], fillvalue="")
+    return [f"{name} ({unit.strip('()[]')})" if name and is_unit(unit) else name for name, unit in pairs]
+
+
+def _is_number(cell: str) -> bool:
+    return any(map(str.isdigit, cell)) and not is_unit(cell)
 
 
 def unnamed(index: int) -> str:

@@ -34,7 +34,8 @@ class JsonLines(Reader):
     name: ClassVar[str] = "jsonl"
 
     def accepts(self, path: Path, head: bytes) -> bool:
-        return head.translate(None, b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b'{"', b"[{"))
+        start = head.translate(None, b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
+        return start.startswith((b'{"', b"[{")) or path.suffix.lower() in (".jsonl", ".ndjson", ".json")
 
     def read(self, path: Path) -> Chunks:
         from workbench_plugins.readers.records import read_records

@@ -32,6 +32,8 @@ def read_gr_pdw(path: Path) -> Iterator[Chunk]:
         if not rate_hz > 0:
             raise WorkbenchError('it has no "samp_rate" attribute, so its samples cannot be timed.')
         columns = {name: found[name] for name in FIELDS if name in found}
+        if "pulse_width" in found:  # Its name in older files.
+            columns["pulse_width_samps"] = found["pulse_width"]
         clock = _Clock()
         for rows in slices(min(map(len, columns.values()))):
             if len(pulses := _real_pulses(columns, rows)):

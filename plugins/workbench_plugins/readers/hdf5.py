@@ -59,7 +59,7 @@ def read_turing(path: Path) -> Iterator[Chunk]:
             for name, values in chunk.items():
                 if (known := heading(name)) and known.quantity in ("rf", "pw"):
                     chunk[name] = np.where(values > 0, values, np.nan)  # Its simulated noise has no floor.
-            # Its labels hold within one file only, so they are not emitters. `--column train=labels` uses them.
+            # Its labels hold in one file only, so they name no emitter. `--column train=labels` uses them.
             yield chunk | ({"labels": found["labels"][rows].ravel()} if "labels" in found else {})
 
 

@@ -8,8 +8,16 @@ from typing import NamedTuple
 import polars as pl
 
 from workbench.errors import WorkbenchError
-from workbench.pulses.columns import MOST_COLUMNS, TIMING, heading, unnamed
-from workbench.pulses.units import is_unit
+from workbench.pulses.columns import (
+    COMMENT_MARKS,
+    MOST_COLUMNS,
+    TIMING,
+    TOTALS,
+    heading,
+    is_units_row,
+    unnamed,
+    with_units,
+)
 
 Row = Sequence[str]
 
@@ -19,8 +27,6 @@ VALUE = re.compile(
     r"[-+−]?[.,]?\d[\d.,'\xa0\u202f]*([eE][-+]?\d+)?|(\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d\S*( \S+)?"
 )
 RULE = re.compile(r"[-=_:+~\s]*")
-COMMENT_MARKS = ("#", "%", "//", "```")
-TOTALS = ("total", "totals", "sum", "grand total")
 
 
 class Header(NamedTuple):
@@ -57,7 +63,7 @@ def without_remarks(body: pl.DataFrame, header: Header) -> pl.DataFrame:
         remark |= pl.all_horizontal(pl.col(name).str.strip_chars() == name for name in header.names[:2])
     body = body.remove(remark)
     last = body.tail(ROWS_SEARCHED).drop_nulls(first.name).tail(2)
-    totals = [name.strip(" :").casefold() in TOTALS for name in last.to_series()]
+    totals = [name.strip().casefold() in TOTALS for name in last.to_series()]
     return body.remove(pl.first() == last[-1, 0]) if totals == [False, True] else body
 
 
@@ -66,7 +72,7 @@ def _named(rows: Sequence[Row], index: int, below: list[int]) -> Header | None:
         place: found for place, cell in enumerate(rows[index][:MOST_COLUMNS]) if (found := heading(cell))
     }
     timing = [place for place, found in known.items() if found.quantity in TIMING]
-    units = rows[below[0]] if below and _is_units(rows[below[0]]) else ()
+    units = rows[below[0]] if below and is_units_row(rows[below[0]]) else ()
     below = below[1:] if units else below
     times = [cell for row in below for place in timing for cell in rows[row][place : place + 1]]
     if not timing or (below and not any(map(VALUE.fullmatch, times))):
@@ -84,7 +90,7 @@ def _by_shape(rows: Sequence[Row], filled: list[int]) -> Header:
     usual = Counter(reversed(shapes.values())).most_common(1)[0][0]
     first = next(index for index, shape in shapes.items() if shape == usual)
     above = [rows[index] for index in filled if index < first]
-    units = above.pop() if len(above) > 1 and _is_units(above[-1]) else ()
+    units = above.pop() if len(above) > 1 and is_units_row(above[-1]) else ()
     width = len(rows[first])
     titled = bool(above) and any(above[-1]) and len(_trimmed(rows[first])) <= len(above[-1]) <= width + 1
     values = sum(bool(VALUE.fullmatch(cell)) for cell in rows[first])
@@ -101,18 +107,11 @@ def _trimmed(row: Row) -> Row:
     return row[: max((place for place, cell in enumerate(row, 1) if cell), default=0)]
 
 
-def _is_units(row: Row) -> bool:
-    if any(map(VALUE.fullmatch, row)):
-        return False
-    return any(map(is_unit, row)) or all(RULE.fullmatch(cell) or cell[0] in "([" for cell in row)
-
-
 def _names(cells: Row, units: Row = ()) -> list[str]:
     if len(cells) > MOST_COLUMNS:
         raise WorkbenchError(f"it has more than the limit of {MOST_COLUMNS:,} columns.")
     names: list[str] = []
-    for place, cell in enumerate(cells):
-        unit = "".join(units[place : place + 1]).strip("()[]")
-        name = f"{cell} ({unit})" if cell and is_unit(unit) else cell or unnamed(place)
+    for place, cell in enumerate(with_units(cells, units)):
+        name = cell or unnamed(place)
         names.append(f"{name} ({unnamed(place)})" if name in names else name)
     return names

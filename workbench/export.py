@@ -40,7 +40,7 @@ def as_json(records: Iterable[Any]) -> Iterator[str]:
 
 
 def as_csv(records: Iterable[Any], fields: Sequence[str] = ()) -> Iterator[str]:
-    """A list or a mapping within a record is written as JSON. `fields` is the header if there are no records."""
+    """A list or a mapping within a record is written as JSON. With no records, `fields` is the header."""
     first = True
     for piece in _pieces(records):
         yield _csv_lines([*piece[:1] * first, *(data.values() for data in piece)])

@@ -16,7 +16,7 @@ def now() -> datetime:
 
 
 def parse_time(when: When, *, end_of_day: bool = False) -> datetime:
-    """`2026-12-01`, `2026-12-01 14:30`, `yesterday`, or an age such as `7d`. A bare day is its start or end."""
+    """`2026-12-01`, `2026-12-01 14:30`, `yesterday`, or an age such as `7d`. A day is its start or end."""
     try:
         moment = _from_text(when.strip()) if isinstance(when, str) else when
         if not isinstance(moment, datetime):

@@ -64,8 +64,8 @@ def _fit(best: Candidate, pulses: int) -> Iterator[str]:
     if None not in figures:
         explained, missing, spurious, error_us = figures
         yield (
-            f"{candidate_name(best)} explains {explained:,.0f} of {pulses:,} pulses, with {missing:.0%} missing, "
-            f"{spurious:.2f} spurious for each true pulse, and a timing error of {error_us:.2g} µs."
+            f"{candidate_name(best)} explains {explained:,.0f} of {pulses:,} pulses, with {missing:.0%} "
+            f"missing, {spurious:.2f} spurious for each true pulse, and a timing error of {error_us:.2g} µs."
         )
 
 
@@ -88,7 +88,8 @@ def _defeat(loser: Candidate, best: Candidate) -> str:
 
 
 def lessons_text(emitters: int, samples: int, simulated: int) -> str:
-    return f"{counted(emitters, 'emitter')}: {counted(samples, 'sample')} and {counted(simulated, 'simulated train')}"
+    trains = f"{counted(samples, 'sample')} and {counted(simulated, 'simulated train')}"
+    return f"{counted(emitters, 'emitter')}, from {trains}"
 
 
 def training_text(done: Training) -> str:

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli import db, demo, discover, emitter, model, pulses, recognition, recognize, sample
+from workbench.cli import db, demo, discover, emitter, evaluate, model, pulses, recognition, recognize, sample
 from workbench.cli.context import Commands, report_to_standard_error
 
 # Rich's help and tracebacks are slow to load, and would take names in square brackets as markup.
 app = typer.Typer(cls=Commands, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (demo, recognize, pulses, discover):
+for module in (demo, recognize, pulses, discover, evaluate):
     app.add_typer(module.app)
 app.add_typer(model.training)
 for group in (emitter, sample, model, recognition, db):

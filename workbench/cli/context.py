@@ -1,4 +1,4 @@
-"""What surrounds every command: its library, its progress bar, and the one place where errors become a line."""
+"""What surrounds every command: its library, its progress bar, and turning an error into one line."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def report_to_standard_error() -> None:
 
 @contextmanager
 def open_library(ctx: typer.Context, *, create: bool = False, read_only: bool = False) -> Iterator[Library]:
-    """The library of `--db`. It is touched only when needed, so a command that fails early creates nothing."""
+    """The library of `--db`. It is touched only when needed, so an early failure creates nothing."""
     from workbench.library import Library
 
     with (

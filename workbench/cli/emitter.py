@@ -174,9 +174,8 @@ def history(ctx: typer.Context, name: str, format: Format = "table") -> None:
     if format != "table":
         return show(changes, format, {})
     for change in changes:
-        say(
-            f"Revision {change.revision}: {change.action} {change.changed_at:%Y-%m-%d %H:%M:%S} UTC by {change.changed_by}"
-        )
+        when = f"{change.changed_at:%Y-%m-%d %H:%M:%S} UTC"
+        say(f"Revision {change.revision}: {change.action} {when} by {change.changed_by}")
         for line in change.details:
             say(f"  {line}")
     return None

@@ -49,7 +49,7 @@ def show(
     total: Callable[[], int] | None = None,
     empty: str = "Nothing found.",
 ) -> None:
-    """`fields` head a CSV that has no rows. `total` counts the records, where a table has only a first page."""
+    """`fields` head a CSV with no rows. `total` counts the records, for a table that has only a page."""
     if format != "table":
         texts = (
             as_csv(records, fields)

@@ -90,8 +90,8 @@ def show_one(ctx: typer.Context, id: int, format: Format = "table") -> None:
     if format != "table":
         return show_data(result.as_data(evidence=True) | {"explanation": explanation(result)}, format)
     details(
-        {heading: cell(result) for heading, cell in (HEARD_COLUMNS | STORED_COLUMNS).items()}
-        | {  # type: ignore[operator]
+        {heading: cell(result) for heading, cell in {**HEARD_COLUMNS, **STORED_COLUMNS}.items()}
+        | {
             "Library revision": result.library_revision,
             "Run": result.run,
             "Reviewed by": result.reviewed_by,
@@ -200,34 +200,29 @@ def rerun(
         empty="Nothing to rerun.",
     )
     if results and format == "table":
-        say(
-            f"Recognised {counted(len(results), 'train')} again: {sum(each.verdict == 'match' for each in results):,} matched."
-        )
+        matched = sum(each.verdict == "match" for each in results)
+        say(f"Recognised {counted(len(results), 'train')} again: {matched:,} matched.")
 
 
 @app.command()
 def remove(ctx: typer.Context, ids: Ids = None, run: OfRun = None, source: OfSource = None) -> None:
     """Take back answers, such as a run made with the wrong units. Restore brings them back."""
     with open_library(ctx) as library:
-        say(
-            f"Removed {counted(library.remove_recognitions(ids or (), run=run, source=source), 'recognition')}."
-        )
+        count = library.remove_recognitions(ids or (), run=run, source=source)
+    say(f"Removed {counted(count, 'recognition')}.")
 
 
 @app.command()
 def restore(ctx: typer.Context, ids: Ids = None, run: OfRun = None, source: OfSource = None) -> None:
     """Bring removed answers back."""
     with open_library(ctx) as library:
-        say(
-            f"Restored {counted(library.restore_recognitions(ids or (), run=run, source=source), 'recognition')}."
-        )
+        count = library.restore_recognitions(ids or (), run=run, source=source)
+    say(f"Restored {counted(count, 'recognition')}.")
 
 
 def _reviewed(id: int, review: Recognition) -> None:
     sample = " The train is now a sample." if review.emitter else ""
-    say(
-        f"Recognition {id} is {review.review}: {answer_text(review)}. The review is recognition {review.id}.{sample}"
-    )
+    say(f"Recognition {id} is {review.review}: {answer_text(review)} (review {review.id}).{sample}")
 
 
 def _nearest(result: Recognition) -> str | None:

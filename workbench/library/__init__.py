@@ -6,6 +6,7 @@ commands which only list things start quickly.
 
 from workbench.library.analysis import Analyzing
 from workbench.library.emitters import Emitters
+from workbench.library.evaluating import Evaluating
 from workbench.library.maintenance import Maintaining
 from workbench.library.models import Models
 from workbench.library.queries import Querying
@@ -14,5 +15,7 @@ from workbench.library.review import Reviewing
 from workbench.library.samples import Samples
 
 
-class Library(Reviewing, Emitters, Samples, Models, Recognizing, Querying, Analyzing, Maintaining):
+class Library(
+    Reviewing, Emitters, Samples, Models, Recognizing, Querying, Analyzing, Evaluating, Maintaining
+):
     """A library of radars: `with Library.open("radars.db") as library`. Threads may share one."""

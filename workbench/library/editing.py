@@ -32,8 +32,8 @@ def revise(db: Transaction, before: Stored | None, definition: Data, action: str
 def require_revision(emitter: Stored, expected: int | None) -> None:
     if expected not in (None, emitter.revision):
         raise WorkbenchError(
-            f'Emitter "{emitter.name}" was changed by someone else: it is at revision {emitter.revision}, not '
-            f"{expected}. Look at it again, and repeat your edit."
+            f'Emitter "{emitter.name}" was changed by someone else: it is at revision {emitter.revision}, '
+            f"not {expected}. Look at it again, and repeat your edit."
         )
 
 

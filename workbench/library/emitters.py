@@ -52,7 +52,7 @@ class Emitters(Base):
         source: str | None = None,
         **fields: Unpack[ModeFields],
     ) -> Change:
-        """Register an emitter, or give a known one another mode: `add_emitter("x", pri=[100, 300], rf=2800)`."""
+        """Register an emitter, or another mode of one: `add_emitter("x", pri=[100, 300], rf=2800)`."""
         from workbench.library import editing
         from workbench.pri import parse_emitter
         from workbench.pri.typed import typed_mode
@@ -66,7 +66,7 @@ class Emitters(Base):
         name = parse_emitter({"name": name, **about}, where).name
         with self.database.writing() as db:
             before = emitters.live_by_name(db, [name]).get(name)
-            earlier = before.definition if before else {"name": name, "modes": []}
+            earlier: Data = before.definition if before else {"name": name, "modes": []}
             if any(each["name"] == new.name for each in earlier["modes"]):
                 raise WorkbenchError(
                     f'{where} already has a mode "{new.name}". Name another with --mode, or change it with: '

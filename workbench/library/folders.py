@@ -18,7 +18,7 @@ class Task(NamedTuple):
 def tasks_in(paths: Iterable[str | os.PathLike[str]], resume: bool, skip: Path | None) -> list[Task]:
     """Each file, and each folder's files at any depth, by name. Hidden files and the library are left out."""
     tasks = []
-    for given in map(os.fspath, paths):
+    for given in (os.fspath(path) for path in paths):
         if not (folder := Path(given)).is_dir():
             tasks.append(Task(given, "", resume and folder.is_file()))
             continue

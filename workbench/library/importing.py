@@ -66,7 +66,7 @@ def _merge(entry: Entry, stored: Stored, history: Sequence[Past], force: bool) -
     for key in edits:
         if current.get(key) != start.get(key) or (key[0] and (key[0], "pri") not in current | edits):
             raise WorkbenchError(
-                f'Nothing was imported: {label(key)} of emitter "{name}" was changed in the file and, since then, '
+                f'Nothing was imported: {label(key)} of emitter "{name}" was changed both in the file and '
                 f"in the library. Export again and repeat the edit, {FORCE}."
             )
     kept = [label(key) for key, value in wanted.items() if key not in edits and current.get(key) != value]
@@ -88,8 +88,8 @@ def _no_longer_so_named(entry: Entry, stored: Stored, base: Data | None) -> Step
     start = fields_of(base)
     if any(start.get(key) != value for key, value in fields_of(entry.emitter.as_data()).items()):
         raise WorkbenchError(
-            f'Nothing was imported: emitter "{name}" was changed in the file, but has been {fate} in the library. '
-            f"Export again and repeat the edit, {FORCE} as a new emitter."
+            f'Nothing was imported: emitter "{name}" was changed in the file, but has been {fate} in '
+            f"the library. Export again and repeat the edit, {FORCE} as a new emitter."
         )
     return Change(name, "kept", [f"it has since been {fate} (--force adds it again)"], stored.revision), None
 

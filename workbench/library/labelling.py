@@ -67,8 +67,8 @@ def store(db: Transaction, found: Sequence[Labelled], relabel: bool) -> tuple[Sa
     if moved and not relabel:
         name = emitters.names(db)[earlier[moved[0].train_id].emitter_id]
         raise WorkbenchError(
-            f'{moved[0].source}: train "{moved[0].train}" is already a sample of "{name}", so nothing was added. '
-            "Pass --relabel if the new labels are the right ones."
+            f'{moved[0].source}: train "{moved[0].train}" is already a sample of "{name}", so nothing '
+            "was added. Pass --relabel if the new labels are the right ones."
         )
     fresh = [new for new in labels if new.train_id not in earlier]
     samples.save(db, fresh + moved)

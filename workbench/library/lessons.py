@@ -21,7 +21,7 @@ TRAINS_AT_ONCE = 4000
 class Lessons(NamedTuple):
     """Trains to learn from, by label and then by key.
 
-    A sample's key is the id of its train. Simulated train k of a mode has the key −(mode × MOST_SIMULATED + k).
+    A sample's key is the id of its train. A mode's simulated train k has −(mode × MOST_SIMULATED + k).
     """
 
     keys: Ints

@@ -8,7 +8,7 @@ from workbench.store import Database
 
 class Maintaining(Base):
     def upgrade(self) -> tuple[str, str]:
-        """Migrate to this release's schema: `Library(path).upgrade()`. Gives the revisions before and after."""
+        """Migrate to this release's schema: `Library(path).upgrade()`. Gives the old and new revision."""
         return self.database.upgrade()
 
     def check(self) -> list[str]:

@@ -32,7 +32,7 @@ class Models(Base):
     ) -> Training:
         """Build a model, or a new version of one: by default with `mean-shift` and `interval-tree`.
 
-        An emitter with fewer than `top_up` samples (by default 100) gets the rest simulated from each of its modes.
+        An emitter with fewer than `top_up` samples (by default 100) gets the rest simulated, per mode.
         """
         from workbench.library.training import Trainer
         from workbench.plugin.pipeline import Pipeline

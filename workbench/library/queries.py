@@ -21,7 +21,7 @@ class Querying(Base):
     def recognitions(
         self, *, limit: int | None = None, before: int | None = None, **filters: Unpack[Filters]
     ) -> Iterator[Recognition]:
-        """Each train's current answer, newest first, streamed. For the next page, pass the last id as `before`."""
+        """Each train's current answer, newest first, streamed. For the next page, `before` is the last id."""
         with self.database.reading() as db:
             yield from recognitions.find(db, filters, limit, before)
 

@@ -16,7 +16,7 @@ KEYS, LABELS = "workbench.keys", "workbench.labels"
 
 
 class Learned(NamedTuple):
-    """A classifier's state, with what it was taught. For one that learns from modes, the keys are their ids."""
+    """A classifier's state, with what it was taught. If that was modes, the keys are their ids."""
 
     state: State
     lessons: Lessons
@@ -67,8 +67,8 @@ def require_readable_state(version: Version, classifier: Classifier) -> None:
     stored = version.recipe.plugins[classifier.name]["state_version"]
     if stored != classifier.state_version:
         raise WorkbenchError(
-            f'Model "{version.name}" holds state version {stored} of "{classifier.name}", which now reads version '
-            f"{classifier.state_version}. Run: workbench retrain {version.name}"
+            f'Model "{version.name}" holds state version {stored} of "{classifier.name}", which now '
+            f"reads version {classifier.state_version}. Run: workbench retrain {version.name}"
         )
 
 

@@ -75,7 +75,7 @@ class Recogniser:
             said.verdicts,
             plain(said.confidence, 6),
             said.reasons,
-            gone[:, :1].any(axis=1).tolist(),
+            (gone[:, :1].sum(axis=1) > 0).tolist(),
             strict=False,
         )
         for start, stop, verdict, confidence, reason, best_is_gone in rows:

@@ -73,7 +73,7 @@ class Recognizing(Base):
     ) -> Iterator[FileOutcome]:
         """Recognise files and folders, here or on a Dask cluster. A bad file does not stop the rest.
 
-        A folder, or any file given to a cluster, resumes: what the same job has saved already is not done again.
+        A folder, or any file given to a cluster, resumes: what the same job has saved is not done again.
         """
         from workbench.library.folders import Task, tasks_in
 
@@ -149,7 +149,8 @@ class Recognizing(Base):
         with self.database.reading() as db:
             if not emitters.any_live(db):
                 raise WorkbenchError(
-                    f"The library {self.database.name} has no emitters. Check --db, or add some: workbench emitter add"
+                    f"The library {self.database.name} has no emitters. Check --db, or add some with: "
+                    "workbench emitter add"
                 )
             version = models.named(db, model)
             revision, behind = emitters.library_revision(db), how_far_behind(db, version)

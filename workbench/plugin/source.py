@@ -11,7 +11,7 @@ from workbench.plugin.contracts import Plugin
 
 @cache  # A running program keeps the code that it imported, whatever happens to the files later.
 def source_hash(plugin: type[Plugin]) -> str:
-    """Covers each package that the class or a base of it comes from, as its helpers may lie anywhere there."""
+    """Covers each package that the class or a base of it comes from, as its helpers may be anywhere."""
     digest = sha256(plugin.__qualname__.encode())
     homes = {base.__module__.partition(".")[0] for base in plugin.__mro__ if issubclass(base, Plugin)}
     for home in sorted(homes - {"workbench"}):

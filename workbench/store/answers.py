@@ -105,7 +105,7 @@ def set_removed(db: Connection, which: ColumnElement[bool], removed: bool) -> li
 
 
 def among(ids: Sequence[int], run: int | None, source: str | None) -> list[ColumnElement[bool]]:
-    """Conditions that between them pick these answers, those of a run and its reruns, and those of a source."""
+    """Conditions that pick these answers, those of a run and its reruns, and those of a source."""
     picks: list[ColumnElement[bool]] = [recognitions.c.id.in_(chunk) for chunk in in_chunks(ids)]
     if run is not None:
         picks.append(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, select
 
 from workbench.store.engines import is_sqlite
 
@@ -36,7 +36,7 @@ def in_chunks(values: Iterable[Any]) -> Iterator[list[Any]]:
 
 def rows_with(
     db: Connection, query: Select[*tuple[Any, ...]], column: ColumnElement[Any], values: Iterable[Any]
-) -> list[Row[*tuple[Any, ...]]]:
+) -> list[Any]:
     """The query's rows whose `column` is among `values`, however many those are."""
     query = query.where(column.in_(bindparam("among", expanding=True)))
     return [row for chunk in in_chunks(values) for row in db.execute(query, {"among": chunk})]
@@ -51,7 +51,7 @@ def insert_rows(
 
 
 def insert_columns(db: Connection, table: Table, columns: Mapping[str, Iterable[Any]], **same: Any) -> None:
-    """As `insert_rows`, straight through the driver: SQLAlchemy's own work for each row would triple the time."""
+    """As `insert_rows`, straight through the driver: SQLAlchemy's work for each row is slow."""
     convert = {
         column.name: column.type.dialect_impl(db.dialect).bind_processor(db.dialect) for column in table.c
     }

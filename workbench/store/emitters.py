@@ -78,20 +78,20 @@ def named(db: Connection, name: str, *, or_removed: bool = False) -> Stored:
         emitters.c.removed, revisions.c.id.desc()
     )
     if row := db.execute(query).first():
-        return Stored(*row)
+        return Stored._make(row)
     raise no_such("emitter", name, db.scalars(select(emitters.c.name).where(scope)))
 
 
 def live_by_name(db: Connection, names: Iterable[str]) -> dict[str, Stored]:
-    return {row.name: Stored(*row) for row in rows_with(db, STORED.where(LIVE), emitters.c.name, names)}
+    return {row.name: Stored._make(row) for row in rows_with(db, STORED.where(LIVE), emitters.c.name, names)}
 
 
 def by_id(db: Connection, ids: Iterable[int]) -> dict[int, Stored]:
-    return {row.id: Stored(*row) for row in rows_with(db, STORED, emitters.c.id, ids)}
+    return {row.id: Stored._make(row) for row in rows_with(db, STORED, emitters.c.id, ids)}
 
 
 def all_live(db: Connection) -> list[Stored]:
-    return [Stored(*row) for row in db.execute(STORED.where(LIVE).order_by(emitters.c.name))]
+    return [Stored._make(row) for row in db.execute(STORED.where(LIVE).order_by(emitters.c.name))]
 
 
 def names(db: Connection) -> dict[int, str]:
@@ -101,7 +101,7 @@ def names(db: Connection) -> dict[int, str]:
 def once_named(db: Connection, names: Iterable[str]) -> dict[str, int]:
     """For each name, the emitter that last bore it."""
     query = select(revisions.c.name, revisions.c.emitter_id).order_by(revisions.c.id)
-    return {name: emitter_id for name, emitter_id in rows_with(db, query, revisions.c.name, names)}
+    return dict(rows_with(db, query, revisions.c.name, names))
 
 
 def removed_at(db: Connection, library_revision: int) -> list[int]:

@@ -81,7 +81,8 @@ def of_run(db: Connection, run_id: int) -> list[Recognition]:
 def finished_run(db: Connection, fingerprint: str) -> int | None:
     """The run that did this very job, unless it was taken back."""
     kept = select(column.id).where(column.run_id == runs.c.id, column.standing != "removed").exists()
-    return db.scalar(select(runs.c.id).where(runs.c.fingerprint == fingerprint, kept).limit(1))
+    run_id: int | None = db.scalar(select(runs.c.id).where(runs.c.fingerprint == fingerprint, kept).limit(1))
+    return run_id
 
 
 def reviewed(db: Connection, train_ids: Iterable[int]) -> dict[int, Any]:

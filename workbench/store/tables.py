@@ -148,7 +148,7 @@ runs = Table(
     reference("rerun_of", "runs", nullable=True),
 )
 
-# Lists are newest first, so each index goes on with the time. The widest answers any filter without the table.
+# Lists are newest first, so each index goes on with the time. The widest covers the other filters.
 NEWEST = ("time", "id", "standing")
 MEASURED = ("confidence", "pri_us", "rf_mhz", "aoa_deg")
 recognitions = Table(

@@ -59,9 +59,7 @@ def checksum(pulses: bytes | memoryview) -> bytes:
 def save(db: Connection, packed: Sequence[Packed]) -> tuple[list[int], set[int]]:
     """The id of each train, and which of those ids were stored already."""
     query = select(trains.c.digest, trains.c.id)
-    ids = {
-        digest: id for digest, id in rows_with(db, query, trains.c.digest, (train.digest for train in packed))
-    }
+    ids = dict(rows_with(db, query, trains.c.digest, (train.digest for train in packed)))
     known, fresh = set(ids.values()), [train for train in packed if train.digest not in ids]
     rows = [(id, *train) for id, train in zip(new_ids(db, trains, len(fresh)), fresh, strict=True)]
     insert_rows(db, trains, ("id", *Packed._fields), rows)

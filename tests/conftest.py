@@ -1,0 +1,105 @@
+"""Libraries on both databases, and the command line.
+
+WORKBENCH_TEST_POSTGRES is the URL of a role that may create databases. Without it, Postgres tests are skipped.
+With WORKBENCH_TEST_ALL set, any skipped test is a failure.
+"""
+
+import json
+import os
+import uuid
+from itertools import count
+
+import pytest
+from hypothesis import settings
+from sqlalchemy import make_url
+from typer.testing import CliRunner
+
+from workbench import Library
+from workbench.cli import app
+
+POSTGRES = os.environ.get("WORKBENCH_TEST_POSTGRES")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _unskipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _unskipped((yield))
+
+
+def _unskipped(report):
+    if report.skipped and os.environ.get("WORKBENCH_TEST_ALL"):
+        report.outcome, report.longrepr = "failed", f"Every test must run here: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def new_postgres():
+    """Makes empty databases, and gives their URLs."""
+    if not POSTGRES:
+        pytest.skip("WORKBENCH_TEST_POSTGRES is not set")
+    import psycopg
+
+    names = []
+    with psycopg.connect(POSTGRES, autocommit=True) as server:
+
+        def create():
+            names.append(f"workbench_test_{uuid.uuid4().hex}")
+            server.execute(f"CREATE DATABASE {names[-1]}")
+            return make_url(POSTGRES).set(database=names[-1]).render_as_string(hide_password=False)
+
+        yield create
+        for name in names:
+            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def new_place(request, tmp_path):
+    """Gives addresses at which no library exists yet."""
+    if request.param == "postgres":
+        return request.getfixturevalue("new_postgres")
+    numbers = count()
+    return lambda: str(tmp_path / f"library-{next(numbers)}.db")
+
+
+@pytest.fixture
+def where(new_place):
+    return new_place()
+
+
+@pytest.fixture
+def library(where):
+    with Library.open(where) as opened:
+        yield opened
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """The command line, in an empty folder: `run("emitter list")`, or with each argument apart."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("WORKBENCH_DB", raising=False)
+    return Run()
+
+
+class Run:
+    def __call__(self, command, *more, status=0, input=None):
+        arguments = [*command.split(), *map(str, more)]
+        result = CliRunner().invoke(app, arguments, input=input, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    def json(self, command, *more):
+        return json.loads(self(command, *more, "--format", "json").stdout)
+
+    def error(self, command, *more):
+        """The one line with which the command fails."""
+        result = self(command, *more, status=1)
+        assert result.stdout == ""
+        (line,) = result.stderr.splitlines()
+        return line

@@ -1,0 +1,59 @@
+"""Small radars and trains that many tests use."""
+
+import json
+import subprocess
+import sys
+
+from sqlalchemy import select
+
+from workbench.pri import Noise, parse_mode
+from workbench.pri.simulation import simulate
+from workbench.store import Database
+from workbench.store.tables import metadata
+
+RADARS = {
+    "harbour": {"kind": "fixed", "pri_us": 833.0},
+    "airport": {"kind": "staggered", "levels_us": [900.0, 1100.0, 1000.0, 1250.0]},
+    "weather": {"kind": "dwell", "levels_us": [410.0, 670.0], "pulses": [16, 8]},
+}
+STRANGER = {"kind": "staggered", "levels_us": [1530.0, 1810.0, 2270.0]}
+LIGHT = Noise(pulses=120, missing=0.1, spurious=0.1, toa_error_us=0.5)
+
+
+def register(library, *names):
+    for name in names or RADARS:
+        library.add_emitter(name, pri=RADARS[name])
+
+
+def heard(radar, count=1, seed=0, **bands):
+    """Trains of a radar, given by name or as a PRI model."""
+    pri = RADARS[radar] if isinstance(radar, str) else radar
+    return simulate(parse_mode({"pri": pri, **bands}), count, LIGHT, seed)
+
+
+def library_file(path, *emitters):
+    path.write_text(json.dumps({"emitters": emitters}))
+    return path
+
+
+def emitter(name, pri_us=1000.0, **about):
+    return {"name": name, **about, "modes": [{"name": "main", "pri": {"kind": "fixed", "pri_us": pri_us}}]}
+
+
+def contents(where):
+    """Every row of a library."""
+    database = Database(where)
+    with database.reading() as db:
+        tables = metadata.sorted_tables
+        rows = {
+            table.name: db.execute(select(table).order_by(*table.primary_key or table.c)).all()
+            for table in tables
+        }
+    database.close()
+    return rows
+
+
+def start(where, *arguments, **options):
+    """The command, as a process of its own."""
+    command = [sys.executable, "-m", "workbench", "--db", where, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)

@@ -27,6 +27,15 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def inner(function: Function) -> Function:
+    """A step of a kernel, which only compiled code may call and which may not allocate an array.
+
+    It has no wrapper for Python and counts no references, so it compiles and runs faster than a kernel.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
 def spread(work: Callable[[int, int], Result], offsets: Ints, grain: int = 20_000) -> list[Result]:
     """Call `work(first, stop)` on runs of trains that cover `offsets`. Results keep that order.
 

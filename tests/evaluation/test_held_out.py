@@ -53,8 +53,8 @@ def material(*recordings, **changes):
     modes = [Mode(pri=Fixed(pri_us=pri_us, tolerance=0.001)) for _, pri_us in recordings]
     trains = cases_of(modes, which, Noise(60, toa_error_us=0.5)).trains
     labels = np.array([label for label, _ in recordings])[which]
-    samples, nothing = Labelled(trains, labels), Labelled.concat([])
-    plain = Material("ab", [(), ()], [False, False], samples, which, which < 0, lambda modes, taught: nothing)
+    samples = Labelled(trains, labels)
+    plain = Material("ab", [(), ()], samples, which, which * 0, which < 0, 0, Noise())
     return replace(plain, **changes)
 
 
@@ -83,6 +83,7 @@ def test_a_copy_of_a_test_train_in_another_recording_is_not_taught():
         once,
         samples=Labelled.concat([once.samples] * 2),
         recordings=np.r_[once.recordings, once.recordings + 4],
+        said_modes=np.zeros(32, int),
         confirmed=np.zeros(32, bool),
     )
     (result,) = evaluate_held_out({"memory": Pipeline(Memoriser())}, twice)
@@ -98,7 +99,7 @@ def test_samples_that_are_in_the_test_file_are_not_taught(caplog):
 
 def test_learned_modes_are_estimated_without_the_test_recording():
     # Emitter b has another PRI in each recording, so only a leak could give the mode of the one held out.
-    known = material((0, 300), (0, 300), (1, 700), (1, 1100), learned=[True, True])
+    known = material((0, 300), (0, 300), (1, 700), (1, 1100))
     (result,) = evaluate_held_out({"modes": Pipeline(ModeReader())}, known)
     assert result.confusion == {"a": {"a": 8}, "b": {"(unknown)": 8}}
 

@@ -1,7 +1,7 @@
 """Evaluating on recorded trains: stored samples fold by fold, or a separate file."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from workbench.evaluation.folds import deal_folds
 from workbench.evaluation.results import Result, summarise
-from workbench.evaluation.trials import Examiner, Labelled, Lesson, Methods, Modes
+from workbench.evaluation.trials import Examiner, Labelled, Lesson, Methods, Modes, simulated
+from workbench.pri import Mode, Noise
 from workbench.pri.estimation import estimate_modes
 from workbench.progress import Progress, unwatched
 from workbench.pulses import Ints, Trains
@@ -22,44 +23,51 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Material:
-    """What a library knows. An emitter's label is its index in `names`, `modes` and `learned`."""
+    """What a library knows, and how it trains. An emitter's label is its index in `names` and `modes`."""
 
     names: Sequence[str]
     modes: Modes
-    """Only those that do not come from the samples."""
-    learned: Sequence[bool]
-    """Whether the emitter also has modes estimated from its samples. Each split estimates them again."""
+    """Only those that a person gave. An emitter with none has them estimated again within each split."""
     samples: Labelled
     recordings: Ints
-    """For each sample, a number that it shares with the others of its recording."""
+    """For each sample, a number that it shares with the others of its recording,"""
+    said_modes: Ints
+    """and one that it shares with those that name the same mode."""
     confirmed: Mask
     """For each sample, whether it is a model's own answer that a person confirmed."""
-    top_up: Callable[[Modes, Mask], Labelled]
-    """Given the modes and the samples that are taught, the simulated trains that training would add."""
+    top_up: int
+    """An emitter with fewer samples than this gets the rest simulated from each of its modes."""
+    top_up_noise: Noise
+    seed: int = 0
 
-    def lesson(self, taught: Mask, with_examples: bool) -> Lesson:
+    def lesson(self, taught: Mask, examiner: Examiner) -> Lesson:
         """What training would have had if these were the only samples."""
-        examples, modes = self.samples.take(taught), list(self.modes)
-        for label in np.flatnonzero(self.learned):
-            modes[label] = [*modes[label], *estimate_modes(examples.trains.take(examples.labels == label))]
-        return Lesson(
-            modes, Labelled.concat([examples, self.top_up(modes, taught)]) if with_examples else examples
-        )
+        examples, parts = self.samples.take(taught), []
+        lacking = self.top_up - np.bincount(examples.labels, minlength=len(self.names))
+        wanted = (lacking > 0) | examiner.needs_modes
+        modes = [
+            own or (self._estimated(taught & (self.samples.labels == label)) if wanted[label] else [])
+            for label, own in enumerate(self.modes)
+        ]
+        for label in np.flatnonzero((lacking > 0) & examiner.needs_examples).tolist():
+            count = int(lacking[label]) * len(modes[label])
+            parts.append(simulated(modes[label], label, count, self.top_up_noise, (self.seed,)))
+        return Lesson(modes, Labelled.concat([examples, *parts]))
+
+    def _estimated(self, chosen: Mask) -> list[Mode]:
+        alike = (chosen & (self.said_modes == said) for said in np.unique(self.said_modes[chosen]))
+        return [mode for rows in alike for mode in estimate_modes(self.samples.trains.take(rows))]
 
 
-def evaluate_held_out(
-    methods: Methods, material: Material, seed: int = 0, progress: Progress = unwatched
-) -> list[Result]:
+def evaluate_held_out(methods: Methods, material: Material, progress: Progress = unwatched) -> list[Result]:
     """Test each sample once. Confirmed ones are reported apart: a model chose them, so they are easy."""
-    folds = deal_folds(material.samples.labels, material.recordings, seed)
+    folds = deal_folds(material.samples.labels, material.recordings, material.seed)
     tested = [folds == fold for fold in np.unique(folds)]
     examiner, contents = Examiner(methods, len(tested), progress), _contents(material.samples.trains)
     runs = []
     for test in tested:
         taught = ~np.isin(contents, contents[test])  # A copy of a test train is as bad as the train.
-        runs.append(
-            examiner.trial(material.lesson(taught, examiner.needs_examples), material.samples.take(test))
-        )
+        runs.append(examiner.trial(material.lesson(taught, examiner), material.samples.take(test)))
     return [
         summarise(
             method,
@@ -81,7 +89,7 @@ def evaluate_on(
     if not taught.all():
         log.warning(f"Samples left out of training because they are also test trains: {np.sum(~taught):,}.")
     examiner = Examiner(methods, 1, progress)
-    run = examiner.trial(material.lesson(taught, examiner.needs_examples), test)
+    run = examiner.trial(material.lesson(taught, examiner), test)
     return [summarise(method, [run[method]], material.names, "test-file") for method in methods]
 
 

@@ -50,6 +50,12 @@ class Result(Record):
     paper_reports: float | None = None
     """The accuracy that the paper's text gives for it."""
 
+    def mistakes(self) -> list[tuple[str, str, int]]:
+        """Each emitter, an answer that was not right for it, and how many trains got it. Commonest first."""
+        cells = [(row, *cell) for row, answers in self.confusion.items() for cell in answers.items()]
+        wrong = [cell for cell in cells if cell[1] != (UNKNOWN if cell[0] == STRANGER else cell[0])]
+        return sorted(wrong, key=lambda cell: -cell[2])
+
     def confusion_matrix(self) -> tuple[list[str], list[str], Ints]:
         """The names of the rows and of the columns, and the counts. Right matches lie on the diagonal."""
         rows = sorted(self.confusion, key=lambda name: (name == STRANGER, name))

@@ -8,10 +8,9 @@ import numpy as np
 from workbench.errors import WorkbenchError
 from workbench.evaluation.conditions import Condition
 from workbench.evaluation.results import Answers, Result, summarise
-from workbench.evaluation.trials import Examiner, Labelled, Lesson, Methods, Modes
+from workbench.evaluation.trials import Examiner, Labelled, Lesson, Methods, Modes, simulated
 from workbench.plugin import NOBODY
 from workbench.pri import Noise
-from workbench.pri.simulation import simulate
 from workbench.progress import Progress, unwatched
 
 MOST_REPEATS = 100  # The paper's.
@@ -87,18 +86,10 @@ def _trial(
     heard = np.random.default_rng(seed).permutation([label for label, own in enumerate(modes) if own])
     untaught = set(heard[: min(round(condition.strangers * len(heard)), len(heard) - 1)].tolist())
     taught = [() if label in untaught else own for label, own in enumerate(modes)]
-    lesson = Lesson(taught, _simulated(taught, samples, condition.noise, (*seed, TRAINING)))
-    trains, labels = _simulated(modes, tests, condition.noise, (*seed, TESTING))
+    lesson = Lesson(taught, _of_each(taught, samples, condition.noise, (*seed, TRAINING)))
+    trains, labels = _of_each(modes, tests, condition.noise, (*seed, TESTING))
     return examiner.trial(lesson, Labelled(trains, np.where(np.isin(labels, list(untaught)), NOBODY, labels)))
 
 
-def _simulated(modes: Modes, each: int, noise: Noise, seed: tuple[int, ...]) -> Labelled:
-    """`each` trains of every emitter, dealt evenly to its modes."""
-    return Labelled.concat(
-        [
-            Labelled(simulate(mode, count, noise, (*seed, label, index)), np.full(count, label))
-            for label, own in enumerate(modes)
-            for index, mode in enumerate(own)
-            if (count := len(range(index, each, len(own))))
-        ]
-    )
+def _of_each(modes: Modes, each: int, noise: Noise, seed: tuple[int, ...]) -> Labelled:
+    return Labelled.concat([simulated(own, label, each, noise, seed) for label, own in enumerate(modes)])

@@ -12,7 +12,8 @@ from workbench.errors import WorkbenchError
 from workbench.evaluation.results import Answers
 from workbench.plugin import NOBODY
 from workbench.plugin.pipeline import Pipeline
-from workbench.pri import Mode
+from workbench.pri import Mode, Noise
+from workbench.pri.simulation import simulate
 from workbench.progress import Progress
 from workbench.pulses import Ints, Trains
 
@@ -38,6 +39,15 @@ class Labelled(NamedTuple):
         return Labelled(self.trains.take(chosen), self.labels[np.asarray(chosen)])
 
 
+def simulated(modes: Sequence[Mode], label: int, count: int, noise: Noise, seed: tuple[int, ...]) -> Labelled:
+    """`count` trains of one emitter, dealt evenly to its modes."""
+    shares = [len(range(index, count, len(modes))) for index in range(min(len(modes), count))]
+    batches = [
+        simulate(modes[index], share, noise, (*seed, label, index)) for index, share in enumerate(shares)
+    ]
+    return Labelled(Trains.concat(batches), np.full(sum(shares), label))
+
+
 class Lesson(NamedTuple):
     """All that a method may learn from. Each takes the one part that it reads."""
 
@@ -57,6 +67,10 @@ class Examiner:
     @property
     def needs_examples(self) -> bool:
         return any(method.classifier.learns_from != "modes" for method in self.methods.values())
+
+    @property
+    def needs_modes(self) -> bool:
+        return any(method.classifier.learns_from == "modes" for method in self.methods.values())
 
     def trial(self, lesson: Lesson, test: Labelled) -> dict[str, Answers]:
         answers, total = {}, self.trials * len(self.methods)

@@ -15,6 +15,7 @@ JOINT_RADII = {"rf_mhz": 0.005, "pw_us": 0.2}  # Fractions, as wide as a single 
 MOST_CLUSTERS = 32  # More than any stagger has levels that a radius can tell apart.
 FEWEST_MEMBERS = 3  # Two equal intervals are too often chance.
 MOST_SHIFTS = 100
+MOST_SEEDS = 1000  # Taken evenly from a longer train, these still put 20 in a cluster that holds 2% of it.
 
 
 class Clusters(NamedTuple):
@@ -66,7 +67,7 @@ def _cluster(
     fewest = max(rules.min_share * size, FEWEST_MEMBERS)  # Eq. 6.
     covered, weights = np.zeros(size, np.bool_), np.empty(size)
     found, count = np.empty(len(radii) + 1), 0
-    for seed in range(size):
+    for seed in range(0, size, 1 + size // MOST_SEEDS):
         if covered[seed]:
             continue
         first, stop = reach(starts, points[0, seed], rules, grid)

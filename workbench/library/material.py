@@ -1,0 +1,70 @@
+"""The library's emitters and samples, and a test file, as an evaluation takes them."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench.errors import WorkbenchError
+from workbench.evaluation.held_out import Material
+from workbench.evaluation.trials import Labelled
+from workbench.intake.intercepts import Intercepts
+from workbench.library.lessons import TOP_UP_NOISE
+from workbench.library.models import TOP_UP
+from workbench.plugin import NOBODY
+from workbench.pri import Mode, parse_mode
+from workbench.pulses import Ints, Trains
+from workbench.store import Transaction, emitters, modes, samples, trains
+
+log = logging.getLogger(__name__)
+
+
+def modes_in(db: Transaction, *, learned: bool = True) -> tuple[list[str], list[list[Mode]]]:
+    """Each emitter's name, and its modes. `learned` includes those that were estimated from samples."""
+    live = emitters.all_live(db)
+    if not live:
+        raise WorkbenchError("The library has no emitters. Add one with: workbench emitter add")
+    own: dict[int, list[Mode]] = {emitter.id: [] for emitter in live}
+    for mode in modes.live(db):
+        if learned or not mode.learned:
+            own[mode.emitter_id].append(parse_mode(mode.definition))
+    return [emitter.name for emitter in live], list(own.values())
+
+
+def material_in(db: Transaction, seed: int) -> Material:
+    names, given_modes = modes_in(db, learned=False)
+    labels, name_of = {name: label for label, name in enumerate(names)}, emitters.names(db)
+    stored = samples.in_use(db)
+    return Material(
+        names,
+        given_modes,
+        samples=Labelled(
+            trains.load(db, (sample.train_id for sample in stored)),
+            np.array([labels[name_of[sample.emitter_id]] for sample in stored], np.int64),
+        ),
+        recordings=_numbered([sample.source for sample in stored]),
+        said_modes=_numbered([sample.mode or "" for sample in stored]),
+        confirmed=np.array([sample.origin == "confirmed" for sample in stored], bool),
+        top_up=TOP_UP,
+        top_up_noise=TOP_UP_NOISE,
+        seed=seed,
+    )
+
+
+def labelled_test(batches: Sequence[Intercepts], names: Sequence[str]) -> Labelled:
+    """A train whose label is empty, or is no emitter of the library, is a stranger."""
+    labels = {name: label for label, name in enumerate(names)}
+    said = [(emitter or "").strip() for batch in batches for emitter in batch.emitters]
+    if not any(said):
+        where = batches[0].source if batches else "The test file"
+        raise WorkbenchError(f"{where} has no labelled train to test on. Give it an emitter column.")
+    if foreign := sorted(set(said) - {"", *labels}):
+        log.warning(
+            f'Labels not in the library, such as "{foreign[0]}": {len(foreign):,}. They count as strangers.'
+        )
+    truth = np.array([labels.get(name, NOBODY) for name in said], np.int64)
+    return Labelled(Trains.concat([batch.trains for batch in batches]), truth)
+
+
+def _numbered(texts: Sequence[str]) -> Ints:
+    return np.unique(texts, return_inverse=True)[1]

@@ -37,6 +37,8 @@ def likely_frames(excerpt: Excerpt) -> Iterator[Peak]:
         : _scan(running, len(excerpt) / excerpt.spacing_us * bin_us, excerpt.longest_us / bin_us, found)
     ]
     found = found[found[:, 0] > SURPRISE_A_PULSE * min(len(excerpt), 500)]
+    # A window with more pairs than pulses, beyond chance, holds several lags.
+    found = found[found[:, 3] < len(excerpt) * (1 + found[:, 2] * bin_us / excerpt.spacing_us)]
     surprises, lags_us, widths_us = found[:, 0], found[:, 1] * bin_us, found[:, 2] * bin_us
     while surprises.any():
         top = surprises.argmax()

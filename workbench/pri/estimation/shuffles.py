@@ -18,12 +18,12 @@ MOST_LEVELS = 16
 SPLIT_WIDTH = 1.8  # A level whose intervals spread this much more than the others' may be two.
 LEAST_SEPARATION = 3.8  # Standard deviations. Levels that are mostly closer than this are only jitter.
 LEAST_HEARD = 0.3  # With fewer heard, links are sums of so many levels that any time fits.
-WIDTHS = (0.004, 0.016, 0.064)  # Of the spacing: the windows in which a level's intervals may pile up.
+WIDTHS = (0.004, 0.01, 0.025, 0.064)  # Of the spacing: the windows in which a level's intervals may pile up.
 REPEAT_COST = 6.0  # Nats to list a level again.
 LEAST_PILE = 4
 FEWEST_BINS, MOST_BINS = 2**11, 2**14
-MOST_REFUSALS = 3  # Piles in a row that add nothing, after which the smaller ones are not tried.
-LEAST_LEVEL_SHARE = 0.3  # Of an equal share of the links. A sum of two levels has less.
+MOST_SUM_SHARE = 0.7  # Of its two levels' intervals. A fuller pile at their sum is a level in its own right.
+LEAST_LEVEL_SHARE = 0.22  # Of a usual level's intervals. A smaller pile is chance.
 
 
 class Shuffle(NamedTuple):
@@ -34,22 +34,17 @@ class Shuffle(NamedTuple):
 
 def fit_shuffle(excerpt: Excerpt, rival: Fit | None) -> Fit | None:
     """The best stagger in random order, if the intervals pile up at two values or more."""
-    piles_us, blur_us = _piles(excerpt)
-    if len(piles_us) < 2:
-        return None
-    shuffle, evidence, refusals = Shuffle(piles_us[:1], blur_us), -math.inf, 0
-    for pile_us in piles_us[1:]:
-        larger = shuffle._replace(levels_us=np.append(shuffle.levels_us, pile_us))
-        if (gained := _evidence(excerpt, larger)) > evidence:
-            shuffle, evidence, refusals = larger, gained, 0
-        elif (refusals := refusals + 1) == MOST_REFUSALS:
-            break
-    if evidence < 0 or (rival and 2 * evidence < rival.evidence):
+    guesses = [_guess(excerpt, max(width * excerpt.spacing_us, 2.01 * excerpt.step_us)) for width in WIDTHS]
+    scored = [(_evidence(excerpt, guess), guess) for guess in guesses if len(guess.levels_us) > 1]
+    evidence, shuffle = max(scored, key=lambda pair: pair[0], default=(-math.inf, guesses[0]))
+    if 3 * evidence < (rival.evidence if rival else 0):
         return None
     fit = _refit(excerpt, shuffle)
     while (
         fit and (refitted := _refit(excerpt, _split(excerpt, fit))) and refitted.evidence > fit.evidence + 1
     ):
+        if np.diff(np.unique(refitted.shape.cycle_us)).min() < _blur_us(refitted):
+            break
         fit = refitted
     if fit and np.median(np.diff(np.unique(fit.shape.cycle_us))) < LEAST_SEPARATION * _blur_us(fit):
         return None
@@ -78,26 +73,28 @@ def _split(excerpt: Excerpt, fit: Fit) -> Shuffle:
     return Shuffle(levels_us, blur_us, fit.reception.heard)
 
 
-def _piles(excerpt: Excerpt) -> tuple[Floats, float]:
-    """The values that many intervals share, fullest first, and their standard deviation."""
+def _guess(excerpt: Excerpt, width_us: float) -> Shuffle:
+    """The full piles of intervals, less those that lost pulses make out of two others."""
+    piles_us, counts = _piles(excerpt, width_us)
+    sums = np.abs(np.add.outer(piles_us, piles_us) - piles_us[:, None, None]) < width_us
+    lesser = counts[:, None, None] < MOST_SUM_SHARE * np.add.outer(counts, counts) / 2
+    full = counts > LEAST_LEVEL_SHARE * counts[:3].sum() / 3
+    return Shuffle(piles_us[full & ~(sums & lesser).any(axis=(1, 2))], width_us / 2.5)
+
+
+def _piles(excerpt: Excerpt, width_us: float) -> tuple[Floats, Floats]:
+    """The values that many intervals share, fullest first, and how many share each."""
     gaps_us = np.sort(np.diff(excerpt.toa_us))[: len(excerpt) - excerpt.bursts]
-    best, most = (gaps_us[:0], 0.0), 0.0
-    for width in WIDTHS:
-        width_us = max(width * excerpt.spacing_us, 2.01 * excerpt.step_us)
-        heights = np.searchsorted(gaps_us, gaps_us + width_us) - np.arange(len(gaps_us))
-        chance = len(gaps_us) * width_us / excerpt.spacing_us / 3
-        surprises = np.where(heights > chance, heights * np.log(heights / chance) - heights, 0)
-        centres_us, total = [], 0.0
-        while len(centres_us) < 2 * MOST_LEVELS:
-            first = surprises.argmax()
-            if heights[first] < LEAST_PILE or surprises[first] < 2:
-                break
-            centres_us.append(gaps_us[first : first + heights[first]].mean())
-            total += surprises[first] - 2
-            surprises[np.abs(gaps_us - gaps_us[first]) < 1.5 * width_us] = 0
-        if total > most:
-            best, most = (np.array(centres_us), width_us / 2.5), total
-    return best
+    heights = np.searchsorted(gaps_us, gaps_us + width_us) - np.arange(len(gaps_us))
+    chance = len(gaps_us) * width_us / excerpt.spacing_us * np.exp(-gaps_us / excerpt.spacing_us) / 2
+    heights[heights < np.maximum(LEAST_PILE, chance + 3 * np.sqrt(chance))] = 0
+    piles = []
+    while heights.any() and len(piles) < 2 * MOST_LEVELS:
+        first = heights.argmax()
+        piles.append((gaps_us[first : first + heights[first]].mean(), heights[first]))
+        heights[np.abs(gaps_us - gaps_us[first]) < width_us] = 0
+    centres_us, counts = np.reshape(piles, (-1, 2)).T
+    return centres_us, counts
 
 
 def _density(shuffle: Shuffle) -> Floats:
@@ -154,13 +151,16 @@ def _refit(excerpt: Excerpt, shuffle: Shuffle) -> Fit | None:
         ((_evidence(excerpt, shuffle), shuffle) for shuffle in shuffles), key=lambda scored: scored[0]
     )
     levels_us, mean_us, heard = shuffle.levels_us, float(shuffle.levels_us.mean()), shuffle.heard
+    unresolved = max(
+        math.log(REACH * mean_us / MOST_BINS / blur_us), 0
+    )  # Precision beyond the density's bins.
     return Fit(
         shape=replace(free(levels_us), kind="shuffled"),
         path=path,
         reception=Reception(
             timing.error_us, timing.jitter_us / mean_us, heard, clutter_rate(excerpt, mean_us, heard)
         ),
-        evidence=evidence,
+        evidence=evidence + linked.sum() * unresolved,
         doubt_us=timing.doubts.min(),
         rates=np.ones(1),
         density=_density(shuffle),

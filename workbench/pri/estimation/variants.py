@@ -12,6 +12,7 @@ WEAK_POSITION = (
     0.55  # Of the pulses that a position should have. With fewer, it may be clutter that coincided.
 )
 TIGHT = 0.008  # Of the mean interval.
+BRIEF_LEVEL = 3  # Intervals. So short a run may only bridge a misplaced switch.
 ODD_LEVEL = 1.5  # A dwell's level this far from the others may be a multiple of the true one, or a fraction.
 
 
@@ -21,6 +22,7 @@ def variants(fit: Fit) -> Iterator[Shape]:
             yield from _without_weakest_position(fit)
         case "dwell":
             yield from _with_other_multiples(fit)
+            yield from _without_briefest_level(fit)
         case "sliding" | "wobulated" if not _is_tight(fit):
             yield from _with_other_steps(fit)
 
@@ -58,6 +60,15 @@ def _with_other_multiples(fit: Fit) -> Iterator[Shape]:
             yield dwell(
                 np.where(changed, level_us * count / other, levels_us), np.where(changed, int(other), counts)
             )
+
+
+def _without_briefest_level(fit: Fit) -> Iterator[Shape]:
+    levels_us, counts = fit.shape.as_dwell()
+    briefest = int(counts.argmin())
+    if len(counts) > 2 and counts[briefest] <= BRIEF_LEVEL:
+        for neighbour in (briefest - 1, (briefest + 1) % len(counts)):
+            longer = counts + counts[briefest] * (np.arange(len(counts)) == neighbour % len(counts))
+            yield dwell(np.delete(levels_us, briefest), np.delete(longer, briefest))
 
 
 def _with_other_steps(fit: Fit) -> Iterator[Shape]:

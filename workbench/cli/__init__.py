@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli import db, demo, discover, emitter, evaluate, model, pulses, recognition, recognize, sample
+from workbench.cli import (
+    db,
+    demo,
+    discover,
+    emitter,
+    evaluate,
+    model,
+    plugin,
+    pulses,
+    recognition,
+    recognize,
+    sample,
+)
 from workbench.cli.context import Commands, report_to_standard_error
 
 # Rich's help and tracebacks are slow to load, and would take names in square brackets as markup.
@@ -15,7 +27,7 @@ app = typer.Typer(cls=Commands, no_args_is_help=True, rich_markup_mode=None, pre
 for module in (demo, recognize, pulses, discover, evaluate):
     app.add_typer(module.app)
 app.add_typer(model.training)
-for group in (emitter, sample, model, recognition, db):
+for group in (emitter, sample, model, recognition, plugin, db):
     app.add_typer(group.app, no_args_is_help=True)
 
 

@@ -63,7 +63,7 @@ class Pipeline:
             plugins.append(registry.find(extractor, Extractor).plugin)
         elif extractor:
             raise WorkbenchError(f'Classifier "{classifier}" takes no extractor. Leave "{extractor}" out.')
-        shares = _share_out(settings or {}, plugins)
+        shares = share_out(settings or {}, plugins)
         return cls(
             registry.create(Classifier, classifier, shares[classifier]),
             registry.create(Extractor, extractor, shares[extractor]) if extractor else None,
@@ -92,7 +92,8 @@ class Pipeline:
             return str(self.classifier.describe(state, names))
 
 
-def _share_out(settings: Mapping[str, Any], plugins: Sequence[type[Plugin]]) -> dict[str, dict[str, Any]]:
+def share_out(settings: Mapping[str, Any], plugins: Sequence[type[Plugin]]) -> dict[str, dict[str, Any]]:
+    """The settings of each plugin, by its name, with any preset filled in."""
     shares: dict[str, dict[str, Any]] = {plugin.name: {} for plugin in plugins}
     for plugin in plugins:
         shares[plugin.name] |= plugin.presets.get(settings.get("preset", ""), {})

@@ -8,9 +8,7 @@ import numpy as np
 
 from workbench.errors import WorkbenchError
 from workbench.plugin.conformance.checks import Checks, expect
-from workbench.plugin.contracts import Reader
-
-HEAD_BYTES = 4096
+from workbench.plugin.contracts import HEAD_BYTES, Reader
 
 
 class ReaderChecks(Checks):

@@ -13,7 +13,6 @@ from workbench_plugins.local_learning.neighbours import Neighbours
 
 SETTLED = 0.01  # The authors' limit on the movement of √w, scaled to a maximum of 1.
 MOST_SAMPLES = 3000  # A pass costs the square of this. Prediction still uses every sample.
-STEPS = (1, 1 / 2, 1 / 4, 1 / 8)
 VANISHED = 1e-3  # Of the heaviest weight.
 NEWCOMERS = 100  # Features that may join the working set at a time.
 WORTH_JOINING = 0.02  # A feature joins if its pull exceeds the penalty by this fraction.
@@ -34,32 +33,35 @@ def learn_weights(rows: Rows, offsets: Ints, sigma: float, penalty: float, passe
         margins = Neighbours(rows, offsets, trial, sigma).margins(anchors)
         return _logistic_loss(margins.astype(np.float64)) + penalty * float(trial.sum())
 
+    best, least = weights, loss
     for done in range(1, passes + 1):
         margins = Neighbours(rows, offsets, weights, sigma).margin_vectors(anchors)
         with threadpool_limits(1, "blas"):  # Waking threads costs more than these small products do.
             goal = widest_margin(margins, penalty, goal)
         if not goal.any():  # No feature pays its penalty, and without weights there are no neighbours.
-            return weights, done
+            return best, done
         before, (weights, loss) = weights, _step(weights, loss, goal, loss_with)
+        if loss < least:
+            best, least = weights, loss
         if np.linalg.norm(np.sqrt(weights / weights.max()) - np.sqrt(before / before.max())) < SETTLED:
             break
-    return weights, done
+    return best, done
 
 
 def _step(
     weights: Floats, loss: float, goal: Floats, loss_with: Callable[[Floats], float]
 ) -> tuple[Floats, float]:
-    """The longest step towards the goal that lowers the loss, once the neighbours have moved with it.
+    """The goal, if its loss is lower once the neighbours have moved with it, or else half way there.
 
     The authors always go the whole way. With several classes that can swing for ever between two sets of
     features, each of which confuses the classes that the other tells apart.
     """
-    for step in STEPS:
+    for step in (1, 0.5):
         trial = (1 - step) * weights + step * goal
         trial[trial < VANISHED * trial.max()] = 0
-        if (lower := loss_with(trial)) < loss:
-            return trial, lower
-    return weights, loss
+        if (reached := loss_with(trial)) < loss:
+            break
+    return trial, reached
 
 
 def _logistic_loss(margins: Floats) -> float:

@@ -22,14 +22,13 @@ class Svm(Classifier):
     def fit(self, inputs: Vectors, labels: Ints) -> State:
         from workbench_plugins.svm.fitting import fit_machines
 
-        exemplars = Exemplars.learn(inputs, labels)
-        return exemplars.as_state() | fit_machines(exemplars, self.c, self.gamma)
+        return fit_machines(Exemplars.learn(inputs, labels), self.c, self.gamma)
 
     def predict(self, state: State, inputs: Vectors) -> Predictions:
         from workbench_plugins.svm.machines import Machines
 
-        machines = Machines(state)
-        return Exemplars.from_state(state).answer(inputs, lambda rows, _: machines.score(rows))
+        machines, odds = Machines(state), state["log_odds_per_margin"]
+        return Exemplars.from_state(state).answer(inputs, lambda rows, _: odds * machines.margins(rows))
 
     def describe(self, state: State, names: Mapping[int, str]) -> str:
         supporting = state["alphas"].any(axis=1).sum()

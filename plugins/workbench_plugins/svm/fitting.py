@@ -8,6 +8,7 @@ import warnings
 from itertools import combinations, pairwise
 
 import numpy as np
+from scipy.special import log_softmax
 from sklearn.svm import SVC
 
 from workbench.errors import WorkbenchError
@@ -15,16 +16,21 @@ from workbench.plugin import State
 from workbench.pulses import Floats, Ints
 from workbench_plugins.exemplars.rows import Rows, gaps, squared_distances
 from workbench_plugins.exemplars.samples import Exemplars
-from workbench_plugins.svm.machines import gaussian
+from workbench_plugins.svm.machines import Machines, gaussian
 
 GROUP_SAMPLES = 600  # Smaller groups mean more calls, and larger ones a kernel that leaves the cache.
 MOST_COEFFICIENTS = 100_000_000  # Samples × emitters. This many take 400 MB, and minutes to fit.
 PROBES = 16  # Samples of each class that show how wide it is.
 SHARPNESS = 1.5  # Gamma × a class's squared width. On histograms this is near scikit-learn's own choice.
 
+# What a margin may be worth in log-odds. The most is what held-out histograms bear out. Where classes
+# overlap, the machines' errors on their own samples show that it is worth less.
+LOG_ODDS_PER_MARGIN = np.geomspace(7, 0.25, 20)
+CALIBRATION_SAMPLES = 400
+
 
 def fit_machines(exemplars: Exemplars, c: float, gamma: float | None) -> State:
-    """The arrays that `Machines` reads."""
+    """The state of an `svm` model."""
     rows, offsets, count = exemplars.rows, exemplars.offsets, len(exemplars.labels)
     if len(rows) * count > MOST_COEFFICIENTS:
         raise WorkbenchError(
@@ -32,16 +38,24 @@ def fit_machines(exemplars: Exemplars, c: float, gamma: float | None) -> State:
             "Use fewer samples, or another classifier."
         )
     alphas, intercepts = np.zeros((len(rows), count), np.float32), np.zeros((count, count))
+    classes = np.repeat(np.arange(count), np.diff(offsets))
     if count > 1:
         gamma = gamma or _fitting_gamma(rows, offsets)
-        classes = np.repeat(np.arange(count), np.diff(offsets))
         groups = _groups(offsets)
         for shown in map(np.concatenate, combinations(groups, min(len(groups), 2))):
             met = np.unique(classes[shown])
             alphas[np.ix_(shown, met)], intercepts[np.ix_(met, met)] = _fit(
                 rows[shown], classes[shown], c, gamma
             )
-    return {"gamma": gamma or 1.0, "alphas": alphas, "intercepts": intercepts}
+    state = exemplars.as_state() | {"gamma": gamma or 1.0, "alphas": alphas, "intercepts": intercepts}
+    return state | {"log_odds_per_margin": _calibrate(Machines(state), rows, classes) if count > 1 else 1.0}
+
+
+def _calibrate(machines: Machines, rows: Rows, classes: Ints) -> float:
+    some = slice(None, None, len(rows) // CALIBRATION_SAMPLES + 1)
+    chances = log_softmax(LOG_ODDS_PER_MARGIN[:, None, None] * machines.margins(rows[some]), axis=2)
+    likelihoods = chances[:, np.arange(chances.shape[1]), classes[some]].sum(axis=1)
+    return float(LOG_ODDS_PER_MARGIN[likelihoods.argmax()])
 
 
 def _fitting_gamma(rows: Rows, offsets: Ints) -> float:

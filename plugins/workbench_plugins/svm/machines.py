@@ -8,8 +8,6 @@ from workbench.plugin import State
 from workbench.pulses import Floats
 from workbench_plugins.exemplars.rows import Rows, blocks, squared_distances
 
-LOG_ODDS_PER_MARGIN = 7.0  # The best fit to held-out histograms of short trains, and of noisy ones.
-
 
 def gaussian(squared: Floats, gamma: float) -> Floats:
     """The kernel of these squared distances, written over them."""
@@ -18,7 +16,10 @@ def gaussian(squared: Floats, gamma: float) -> Floats:
 
 
 class Machines:
-    """A machine for each pair of classes: f_ab(x) = Σ_{i in a} α_ib K(x, i) − Σ_{i in b} α_ia K(x, i) + b_ab."""
+    """A machine for each pair of classes, a and b, that is positive on the side of a:
+
+    f(x) = Σ_{i in a} alphas[i, b] K(x, i) − Σ_{i in b} alphas[i, a] K(x, i) + intercepts[a, b]
+    """
 
     def __init__(self, state: State) -> None:
         self._rows = state["rows"].astype(np.float64)
@@ -26,14 +27,14 @@ class Machines:
         self._classes = [slice(start, stop) for start, stop in pairwise(state["offsets"])]
         self._gamma, self._alphas, self._intercepts = state["gamma"], state["alphas"], state["intercepts"]
 
-    def score(self, rows: Rows) -> Floats:
-        """The log-odds of each class for each row, from its margin over the rival that it fares worst with."""
+    def margins(self, rows: Rows) -> Floats:
+        """For each row, each class's margin over the rival that it fares worst with."""
         if len(self._classes) == 1:
             return np.zeros((len(rows), 1))
         distances = squared_distances(rows, self._rows, self._rows_squared)
         kernel = gaussian(distances, self._gamma)
         worst = [self._worst_margins(kernel[block]) for block in blocks(len(rows), self._intercepts.size)]
-        return LOG_ODDS_PER_MARGIN * np.concatenate(worst)
+        return np.concatenate(worst)
 
     def _worst_margins(self, kernel: Floats) -> Floats:
         count = len(self._classes)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import register_jitable
 
 from workbench.pulses import Ints
 
@@ -28,12 +29,11 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """A step of a kernel, which only compiled code may call and which may not allocate an array.
+    """A step of a kernel: compiled into its callers, and plain Python to anyone else.
 
-    It has no wrapper for Python and counts no references, so it compiles and runs faster than a kernel.
+    It counts no references, so it may not allocate an array. It compiles and runs faster than a kernel.
     """
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function))
 
 
 def spread(work: Callable[[int, int], Result], offsets: Ints, grain: int = 20_000) -> list[Result]:

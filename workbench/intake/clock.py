@@ -19,7 +19,7 @@ def nanoseconds(counts: NDArray[Any], unit_us: Fraction, fractions: Floats | Non
     if counts.dtype.kind == "f":
         counts = counts.astype(np.float64, copy=False)
         if max(-counts.min(initial=0), counts.max(initial=0)) * unit_ns < EXACT_NS:
-            return np.rint(counts * float(unit_ns)).astype(np.int64)
+            return np.rint(counts * float(unit_ns), out=np.empty(len(counts), np.int64), casting="unsafe")
         fractions, counts = np.modf(counts)
     unit_ns = unit_ns.limit_denominator(10**9)
     cycles, rest = np.divmod(counts.astype(np.int64), unit_ns.denominator)
@@ -33,4 +33,5 @@ def from_own_start(toa_ns: Ints, offsets: Ints) -> tuple[Floats, Ints]:
     lengths = np.diff(offsets)
     origin_ns = np.zeros(len(lengths), np.int64)
     origin_ns[lengths > 0] = toa_ns[offsets[:-1][lengths > 0]]
-    return (toa_ns - np.repeat(origin_ns, lengths)) / NS_PER_US, origin_ns
+    elapsed_ns = np.repeat(origin_ns, lengths)
+    return np.subtract(toa_ns, elapsed_ns, out=elapsed_ns) / NS_PER_US, origin_ns

@@ -40,7 +40,8 @@ class Gathering:
         self._pulses[trains] += lengths
         self._last_ns[trains] = np.maximum(self._last_ns[trains], toa_ns[offsets[1:] - 1])
         if len(full := trains[self._pulses[trains] > MOST_PULSES_KEPT]):
-            chunk = _earliest(chunk.filter(toa_ns <= np.repeat(self._enough_by_ns[trains], lengths)))
+            chunk = chunk.filter(toa_ns <= np.repeat(self._enough_by_ns[trains], lengths))
+            chunk, _ = _earliest(chunk, _runs(chunk)[1])
             self._enough_by_ns[full] = np.minimum(self._enough_by_ns[full], self._last_ns[full])
         self._sorter.add(chunk)
 
@@ -53,8 +54,9 @@ class Gathering:
         deinterleaved: bool = False,
     ) -> Iterator[Intercepts]:
         """The trains in order of their numbers. Each sequence has an item for each number."""
-        for batch in map(_earliest, self._sorter):
-            numbers, offsets = _runs(batch)
+        for whole in self._sorter:
+            numbers, offsets = _runs(whole)
+            batch, offsets = _earliest(whole, offsets)
             these, unlabelled = slice(numbers[0], numbers[-1] + 1), [None] * len(numbers)
             toa_us, origin_ns = from_own_start(batch["toa_ns"].to_numpy(), offsets)
             yield Intercepts(
@@ -82,13 +84,16 @@ def measurements_of(pulses: pl.DataFrame) -> dict[str, Floats]:
 
 def _runs(pulses: pl.DataFrame) -> tuple[Ints, Ints]:
     """The trains among sorted pulses, and their offsets."""
-    runs = pulses["train"].rle().struct.unnest()
-    return runs["value"].to_numpy(), offsets_of(runs["len"].to_numpy())
+    trains = pulses["train"].set_sorted()
+    distinct = trains.unique(maintain_order=True)
+    starts = trains.search_sorted(distinct, "left").cast(pl.Int64)
+    return distinct.to_numpy(), np.append(starts.to_numpy(), len(trains))
 
 
-def _earliest(pulses: pl.DataFrame) -> pl.DataFrame:
-    _, offsets = _runs(pulses)
+def _earliest(pulses: pl.DataFrame, offsets: Ints) -> tuple[pl.DataFrame, Ints]:
+    """Sorted pulses with no more than MOST_PULSES_KEPT of each train, and their new offsets."""
     lengths = np.diff(offsets)
     if lengths.max(initial=0) <= MOST_PULSES_KEPT:
-        return pulses
-    return pulses.filter(np.arange(len(pulses)) - np.repeat(offsets[:-1], lengths) < MOST_PULSES_KEPT)
+        return pulses, offsets
+    places = np.arange(len(pulses)) - np.repeat(offsets[:-1], lengths)
+    return pulses.filter(places < MOST_PULSES_KEPT), offsets_of(np.minimum(lengths, MOST_PULSES_KEPT))

@@ -1,17 +1,18 @@
 """The text columns of a table: which train each pulse belongs to, and what each train is labelled."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from workbench.intake.cells import Cells
-from workbench.pri.values import check_name
+from workbench.pri.values import LONGEST_NAME, check_name
 from workbench.pulses import Ints
 from workbench.spreadsheet import GUARDED_START
 
 NO_TRAIN = -1
 LABELS = ("emitter", "mode")
+PLAIN_NAME = rf"^[ -~]{{0,{LONGEST_NAME}}}$"  # These need no closer look.
 
 
 class Names:
@@ -22,20 +23,28 @@ class Names:
 
     def number(self, cells: Cells) -> Ints:
         """The number of each cell's name, or NO_TRAIN for an empty cell."""
-        runs = _comparable(cells.values).rle().struct.unnest()  # A name mostly fills many rows in turn.
-        distinct = runs["value"].unique(maintain_order=True).drop_nulls()
-        names = distinct.cast(pl.String).str.strip_chars().str.replace(GUARDED_START, "${1}")
-        numbers = []
-        for place, name in enumerate(names.to_list()):
+        values = _comparable(cells.values)
+        starts = (
+            values.ne_missing(values.shift()).scatter(0, True).arg_true()
+        )  # A name mostly fills many rows.
+        runs = values.gather(starts)
+        distinct = runs.unique(maintain_order=True).drop_nulls()
+        texts = distinct.cast(pl.String).str.strip_chars().str.replace(GUARDED_START, "${1}")
+        names = texts.to_list()
+        for place in (~texts.str.contains(PLAIN_NAME)).arg_true():
             try:
-                numbers.append(
-                    self.numbers.setdefault(_checked(name), len(self.numbers)) if name else NO_TRAIN
-                )
+                names[place] = _checked(names[place])
             except ValueError as error:
-                index = (_comparable(cells.values) == distinct[place]).arg_true()[0]
+                index = (values == distinct[place]).arg_true()[0]
                 raise cells.fault(index, f"cannot be a name: it {error}") from None
-        of_runs = runs["value"].replace_strict(distinct, numbers, default=NO_TRAIN, return_dtype=pl.Int64)
-        return np.repeat(of_runs.to_numpy(), runs["len"].to_numpy())
+        numbers = [self.numbers.setdefault(name, len(self.numbers)) if name else NO_TRAIN for name in names]
+        return np.repeat(renumbered(runs, distinct, numbers), np.diff(starts.to_numpy(), append=len(values)))
+
+
+def renumbered(values: pl.Series, distinct: pl.Series, numbers: Sequence[int]) -> Ints:
+    """The number of each value, given one for each of the distinct values. Any other gets NO_TRAIN."""
+    known = pl.Series(numbers, dtype=pl.Int64)
+    return values.replace_strict(distinct, known, default=NO_TRAIN, return_dtype=pl.Int64).to_numpy()
 
 
 class Roster:
@@ -74,7 +83,7 @@ class Roster:
         )
         distinct = pairs.filter(pairs != NO_TRAIN).unique(maintain_order=True)
         trains = [self._pairs.setdefault(pair, len(self._pairs)) for pair in distinct]
-        return pairs.replace_strict(distinct, trains, default=NO_TRAIN, return_dtype=pl.Int64).to_numpy()
+        return renumbered(pairs, distinct, trains)
 
     def _label(self, key: str, trains: Ints, labels: Ints, cells: Cells) -> None:
         known = self._labels[key] = self._padded(key)

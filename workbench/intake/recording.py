@@ -8,7 +8,7 @@ import polars as pl
 
 from workbench.intake.clock import NS_PER_US
 from workbench.intake.gathering import measurements_of
-from workbench.intake.labels import NO_TRAIN
+from workbench.intake.labels import renumbered
 from workbench.intake.sorting import Sorter
 from workbench.plugin import Deinterleaver, Splitter
 from workbench.plugin.pipeline import blaming
@@ -42,9 +42,7 @@ def split(
             radars = pl.Series(_radars(splitter, chunk))
         heard = radars.filter(radars >= 0).unique(maintain_order=True)
         trains = [numbers.setdefault(radar, len(numbers)) for radar in heard]
-        yield chunk.with_columns(
-            train=radars.replace_strict(heard, trains, default=NO_TRAIN, return_dtype=pl.Int64)
-        )
+        yield chunk.with_columns(train=renumbered(radars, heard, trains))
         done += len(chunk)
     progress("Finding radars", done, recording.pulses)
 

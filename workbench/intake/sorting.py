@@ -1,6 +1,6 @@
 """Sorting more pulses than fit in memory: sorted runs wait on disk, and merge a range of keys at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,10 +22,10 @@ class _Run(NamedTuple):
     marks: Ints
     last: int
 
-    def between(self, key: str, low: int, high: int) -> pl.LazyFrame:
+    def between(self, key: str, low: int, high: int) -> pl.DataFrame:
         start, stop = (np.searchsorted(self.marks, [low, high]) * MARK_SPACING).tolist()
-        start = max(start - MARK_SPACING, 0)
-        return self.rows.slice(start, stop - start).filter(pl.col(key).is_between(low, high, "left"))
+        rows = self.rows[max(start - MARK_SPACING, 0) : stop].collect()
+        return rows[rows[key].search_sorted(low, "left") : rows[key].search_sorted(high, "left")]
 
 
 class Sorter:
@@ -61,8 +61,10 @@ class Sorter:
         cuts = marks[:: max(BATCH_PULSES // MARK_SPACING, 1)].tolist()
         for low, high in pairwise(sorted({*cuts, max(run.last for run in self._runs) + 1})):
             runs = [run for run in self._runs if run.marks[0] < high and run.last >= low]
-            parts = [run.between(self._keys[0], low, high).collect() for run in runs]
-            yield in_order(pl.concat(parts, rechunk=True), *self._keys)
+            parts = [part for run in runs if len(part := run.between(self._keys[0], low, high))]
+            seams = pl.concat([end for part in parts for end in (part.head(1), part.tail(1))])
+            batch = pl.concat(parts, rechunk=False)
+            yield batch if _ascends(seams, self._keys) else batch.sort(self._keys, maintain_order=True)
 
     def _kept(self, chunk: pl.DataFrame) -> pl.LazyFrame:
         self._room -= int(chunk.estimated_size())
@@ -77,8 +79,12 @@ class Sorter:
 
 def in_order(frame: pl.DataFrame, *keys: str) -> pl.DataFrame:
     """The frame sorted by the keys, at little cost if it already is."""
+    return frame if _ascends(frame, keys) else frame.sort(keys, maintain_order=True)
+
+
+def _ascends(frame: pl.DataFrame, keys: Sequence[str]) -> bool:
     descends = np.zeros(max(len(frame) - 1, 0), bool)
     for key in reversed(keys):
         values = frame[key].to_numpy()
         descends = (values[1:] < values[:-1]) | (descends & (values[1:] == values[:-1]))
-    return frame.sort(keys, maintain_order=True) if descends.any() else frame
+    return not descends.any()

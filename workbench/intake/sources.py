@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, in_one_line
 from workbench.intake.files import MEGABYTE, head_of, name_of, naming, plain_file
 from workbench.intake.intercepts import MEMORY
 from workbench.plugin import Reader
@@ -102,7 +102,9 @@ def _reader_for(path: Path, registry: Registry) -> Reader:
                 if (reader := found.plugin()).accepts(path, head):
                     return reader
             except Exception as error:
-                log.warning('Reader "%s" failed, and was passed over: %r', found.plugin.name, error)
+                log.warning(
+                    'Reader "%s" failed, and was passed over: %s', found.plugin.name, in_one_line(error)
+                )
     raise WorkbenchError("no reader knows this kind of file. `workbench plugin list` shows the readers.")
 
 
@@ -114,5 +116,6 @@ def _file_chunks(reader: Reader, path: Path) -> Iterator[RawChunk]:
     except WorkbenchError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:
-        cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
-        raise WorkbenchError(f'the "{reader.name}" reader cannot read it ({cause}).') from error
+        raise WorkbenchError(
+            f'the "{reader.name}" reader cannot read it ({in_one_line(error):.200}).'
+        ) from error

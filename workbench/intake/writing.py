@@ -83,15 +83,17 @@ def write_split(
     tallies: list[pl.DataFrame] = []
 
     def named_pulses() -> Iterator[pl.DataFrame]:
-        with raw_table(source, registry, layout.reader) as raw:
-            with in_time_order(PulseTable(raw, layout, (), progress)) as recording:
-                for chunk in split(recording, registry, layout.deinterleaver, modes, progress):
-                    tallies.append(tally := _tally(chunk))
-                    names = [radar_name(number) for number in tally["train"]]
-                    train = chunk["train"].replace_strict(
-                        tally["train"], names, default=None, return_dtype=pl.String
-                    )
-                    yield chunk.select("toa_ns", pl.exclude("toa_ns", "train"), train)
+        with (
+            raw_table(source, registry, layout.reader) as raw,
+            in_time_order(PulseTable(raw, layout, (), progress)) as recording,
+        ):
+            for chunk in split(recording, registry, layout.deinterleaver, modes, progress):
+                tallies.append(tally := _tally(chunk))
+                names = pl.Series([radar_name(number) for number in tally["train"]], dtype=pl.String)
+                train = chunk["train"].replace_strict(
+                    tally["train"], names, default=None, return_dtype=pl.String
+                )
+                yield chunk.select("toa_ns", pl.exclude("toa_ns", "train"), train)
 
     _write(destination, named_pulses())
     return _radars(pl.concat(tallies))

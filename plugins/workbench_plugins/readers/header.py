@@ -11,6 +11,7 @@ from workbench.errors import WorkbenchError
 from workbench.pulses.columns import (
     COMMENT_MARKS,
     MOST_COLUMNS,
+    QUANTITIES,
     TIMING,
     TOTALS,
     heading,
@@ -50,21 +51,29 @@ def find_header(rows: Sequence[Row]) -> Header:
     return max(named, key=lambda header: header.merit) if named else _by_shape(rows, filled)
 
 
-def without_remarks(body: pl.DataFrame, header: Header) -> pl.DataFrame:
+def without_remarks(body: pl.DataFrame) -> pl.DataFrame:
     """The rows below a header, less comments, repeats of the header and a closing row of totals."""
-    first = body.to_series()
-    if first.dtype != pl.String:
+    names = body.columns[:-1]  # The last is the row's number.
+    if body.dtypes[0] != pl.String:
         return body
-    lone = pl.all_horizontal(True, *(pl.col(name).is_null() for name in header.names[1:]))
-    holds_names = (known := heading(first.name)) is None or known.quantity in ("train", "emitter", "mode")
-    comment = pl.any_horizontal(pl.first().str.starts_with(mark) for mark in COMMENT_MARKS)
-    remark = comment & lone if holds_names else comment
-    if all(body[name].dtype == pl.String for name in header.names):
-        remark |= pl.all_horizontal(pl.col(name).str.strip_chars() == name for name in header.names[:2])
-    body = body.remove(remark)
-    last = body.tail(ROWS_SEARCHED).drop_nulls(first.name).tail(2)
-    totals = [name.strip().casefold() in TOTALS for name in last.to_series()]
-    return body.remove(pl.first() == last[-1, 0]) if totals == [False, True] else body
+    if all(body[name].dtype == pl.String for name in names):
+        cells = (pl.col(name).str.strip_chars().str.strip_chars("\ufeff") == name for name in names[:2])
+        body = body.remove(is_comment(names) | pl.all_horizontal(cells))
+    elif body[names[-1]].has_nulls():
+        body = body.remove(is_comment(names))
+    last = body.to_series().tail(ROWS_SEARCHED).drop_nulls().tail(2)
+    totals = [name.strip().casefold() in TOTALS for name in last]
+    is_sum = totals == [False, True] and (body.to_series() == last[-1]).sum() == 1
+    return body.remove(pl.first() == last[-1]) if is_sum else body
+
+
+def is_comment(names: Sequence[str]) -> pl.Expr:
+    """Which rows are comments. Where a name such as #1 may come first, they hold no numbers."""
+    marked = pl.any_horizontal(pl.first().str.starts_with(mark) for mark in COMMENT_MARKS)
+    if (known := heading(names[0])) and QUANTITIES[known.quantity].dimension:
+        return marked
+    others = (pl.col(name).cast(pl.String).str.contains(r"^\W*\d").fill_null(False) for name in names[1:])
+    return marked & ~pl.any_horizontal(False, *others)
 
 
 def _named(rows: Sequence[Row], index: int, below: list[int]) -> Header | None:
@@ -72,10 +81,12 @@ def _named(rows: Sequence[Row], index: int, below: list[int]) -> Header | None:
         place: found for place, cell in enumerate(rows[index][:MOST_COLUMNS]) if (found := heading(cell))
     }
     timing = [place for place, found in known.items() if found.quantity in TIMING]
+    if not timing:
+        return None
     units = rows[below[0]] if below and is_units_row(rows[below[0]]) else ()
     below = below[1:] if units else below
     times = [cell for row in below for place in timing for cell in rows[row][place : place + 1]]
-    if not timing or (below and not any(map(VALUE.fullmatch, times))):
+    if below and not any(map(VALUE.fullmatch, times)):
         return None
     leads = not below or any(map(VALUE.fullmatch, rows[below[0]]))
     fits = not below or len(rows[below[0]]) == len(rows[index])

@@ -12,8 +12,8 @@ import polars as pl
 
 from workbench.errors import WorkbenchError
 from workbench.pulses.columns import ROW, heading
-from workbench_plugins.readers.header import ROWS_SEARCHED, Header, find_header, without_remarks
-from workbench_plugins.readers.lines import blocks, open_text
+from workbench_plugins.readers.header import ROWS_SEARCHED, Header, find_header, is_comment, without_remarks
+from workbench_plugins.readers.lines import ahead, blocks
 
 SPACES = " "
 SEPARATORS = (",", ";", "\t", "|", SPACES)
@@ -24,18 +24,18 @@ EXACT_US = 2**50 / 1000  # Below this, a float64 holds a time to well within a n
 
 
 def read_text(path: Path) -> Iterator[dict[str, pl.Series]]:
-    with open_text(path) as file:
-        rest = blocks(file)
-        *top, tail = next(rest, "").split("\n", ROWS_SEARCHED + 1)
-        lines = top if len(top) > ROWS_SEARCHED else [*top, tail]
-        separator, header = _dialect(lines)
-        if not header.names:
-            return
+    return ahead(_chunks(blocks(path)))
+
+
+def _chunks(texts: Iterator[bytes]) -> Iterator[dict[str, pl.Series]]:
+    *top, rest = next(texts, b"").split(b"\n", ROWS_SEARCHED)
+    separator, header = _dialect([line.decode(errors="replace") for line in top])
+    if header.names:
         row = header.first_row + 1
-        for block in chain(["\n".join([*top, tail][header.first_row :])], rest):
-            body = _parsed(block, separator, header.names, row)
+        for text in chain([b"\n".join([*top[header.first_row :], rest])], texts):
+            body = _parsed(text, separator, header.names, row)
             row += len(body)
-            yield without_remarks(body, header).to_dict()
+            yield without_remarks(body).to_dict()
 
 
 def _dialect(lines: list[str]) -> tuple[str, Header]:
@@ -47,14 +47,14 @@ def _dialect(lines: list[str]) -> tuple[str, Header]:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    line = HEADER_MARK.sub("", line[: csv.field_size_limit()])
+    line = HEADER_MARK.sub("", line[: csv.field_size_limit()]).replace("\0", "")
     if separator == SPACES:
         return [cell.strip('"') for cell in SPACED_CELL.findall(line)]
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
-def _parsed(block: str, separator: str, names: list[str], row: int) -> pl.DataFrame:
-    data = _single_spaced(block.encode()) if separator == SPACES else block.encode()
+def _parsed(text: bytes, separator: str, names: list[str], row: int) -> pl.DataFrame:
+    data = _single_spaced(text) if separator == SPACES else text
     body = _as_numbers(data, separator, names)
     if body is None:
         body = _as_text(data, separator, names, row)
@@ -87,7 +87,12 @@ def _as_text(data: bytes, separator: str, names: list[str], row: int) -> pl.Data
     schema = dict.fromkeys([*names, SURPLUS], pl.String)
     try:
         return pl.read_csv(
-            ruler + data, has_header=False, separator=separator, schema=schema, truncate_ragged_lines=True
+            ruler + data,
+            has_header=False,
+            separator=separator,
+            schema=schema,
+            truncate_ragged_lines=True,
+            encoding="utf8-lossy",
         )[1:]
     except pl.exceptions.PolarsError:
         lines = enumerate(io.BytesIO(data), row)
@@ -97,7 +102,7 @@ def _as_text(data: bytes, separator: str, names: list[str], row: int) -> pl.Data
 
 def _refuse_misfits(body: pl.DataFrame, names: list[str], separator: str) -> None:
     """A row with a cell too many has slipped. So has one with too few, where only spaces part them."""
-    data = body.remove(pl.first().str.contains(r"^\s*(#|%|//|```)"))
+    data = body.remove(is_comment(names))
     if len(long := data.filter(pl.col(SURPLUS).str.strip_chars() != "")):
         raise WorkbenchError(
             f"row {long[0, ROW]}: it has more cells than the table's {len(names)} columns. "

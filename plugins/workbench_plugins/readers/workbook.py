@@ -28,7 +28,7 @@ def read_workbook(path: Path) -> Iterator[dict[str, pl.Series]]:
         body = pl.DataFrame(dict(zip(header.names, sheet.to_polars(), strict=False)))
         _refuse_dates(body)
         rows = pl.int_range(pl.len()) + header.first_row + 1
-        yield without_remarks(body.with_columns(rows.alias(ROW)), header).to_dict()
+        yield without_remarks(body.with_columns(rows.alias(ROW))).to_dict()
 
 
 def _refuse_dates(body: pl.DataFrame) -> None:

@@ -1,4 +1,4 @@
-"""The space in which pulses are clustered: log RF, log PW and bearing, with the receiver's rounding undone."""
+"""The space in which pulses are clustered: log RF, log PW and bearing, with rounding undone."""
 
 import numpy as np
 

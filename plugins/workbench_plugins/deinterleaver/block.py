@@ -4,12 +4,11 @@ import numpy as np
 
 from workbench.pulses import Floats, Ints, Train
 from workbench_plugins.deinterleaver.axes import coordinates, rounding_step
-from workbench_plugins.deinterleaver.cells import FEWEST_PULSES, Cells, find_cells
+from workbench_plugins.deinterleaver.cells import FEWEST_PULSES, TIGHT, Cells, find_cells
 from workbench_plugins.deinterleaver.collisions import rhythm, usual_gap_us
 from workbench_plugins.deinterleaver.joining import join_cells
 from workbench_plugins.deinterleaver.timing import split_by_timing
 
-TIGHT = np.array([0.005, 0.15, 12.0])  # Log RF, log PW, degrees: the errors of a poor receiver.
 SOME_RHYTHM = 4.0  # Log likelihood ratio that, with one tight measurement, marks an agile radar.
 RECENT = 4096  # Pulses from which the clock's step is read. A float32 time grows coarser as it runs.
 
@@ -36,7 +35,7 @@ def _groups(points: Floats, toa_us: Floats) -> list[tuple[Ints, bool]]:
     cells, members = Cells(*(field[kept] for field in cells)), [members[cell] for cell in kept]
     if len(bare := np.flatnonzero(np.isnan(points).all(axis=0))) >= FEWEST_PULSES:
         nowhere = np.full((1, 3), np.nan)
-        cells = Cells(*map(np.concatenate, zip(cells, (nowhere, nowhere, [len(bare)]), strict=True)))
+        cells = cells.extended([Cells(nowhere, nowhere, np.array([len(bare)], float))])
         members.append(bare)
 
     groups = []
@@ -48,7 +47,7 @@ def _groups(points: Floats, toa_us: Floats) -> list[tuple[Ints, bool]]:
 
 def _is_alike(spread: Floats, toa_us: Floats) -> bool:
     tight, measured = np.count_nonzero(spread < TIGHT), np.count_nonzero(np.isfinite(spread))
-    return bool(tight and (tight >= min(2, measured) or rhythm(toa_us, toa_us) > SOME_RHYTHM))
+    return bool(tight and (tight >= min(2, measured) or rhythm(toa_us) > SOME_RHYTHM))
 
 
 def _unrounded_times(toa_us: Floats) -> Floats:

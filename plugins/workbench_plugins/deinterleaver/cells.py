@@ -1,7 +1,7 @@
 """Cells: pulses that share one carrier, one width and one bearing. A radar has one cell or many."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,13 @@ import numpy as np
 from workbench.compiled import kernel
 from workbench.pulses import Floats, Ints
 from workbench_plugins.deinterleaver.axes import BEARING, FULL_TURN_DEG, RESOLUTION, turn_deg, unwrapped
+from workbench_plugins.deinterleaver.faint import crowded_places
 from workbench_plugins.deinterleaver.valleys import cuts
 
 FEWEST_PULSES = 5
 GATE = 4.5  # Standard deviations: a radar loses a few pulses in a million.
 ROUNDS = 3  # A weak cell shows only when the strong ones beside it have been taken out.
+TIGHT = np.array([0.005, 0.15, 12.0])  # Log RF, log PW, degrees: the errors of a poor receiver.
 FIT_SAMPLE = 1024  # Pulses enough to place a cell.
 AXIS_SPAN = np.array([2.0, 5.0, FULL_TURN_DEG])  # About what all radars cover: the density of "anywhere".
 THIRD_WIDTH = 0.86  # Of the densest third of a normal distribution, in standard deviations,
@@ -27,6 +29,9 @@ class Cells(NamedTuple):
     spreads: Floats
     """Standard deviations: the measurement errors as the data show them, or a radar's own agility."""
     sizes: Floats
+
+    def extended(self, others: Iterable["Cells"]) -> "Cells":
+        return Cells(*map(np.concatenate, zip(self, *others, strict=True)))
 
     def owners(self, points: Floats) -> Ints:
         """The likeliest cell of each pulse, or -1 if it lies outside them all."""
@@ -44,25 +49,45 @@ def find_cells(points: Floats) -> Cells:
     for pattern in sorted(np.flatnonzero(np.bincount(patterns)), key=lambda bits: -int(bits).bit_count()):
         axes = [axis for axis in range(3) if pattern >> axis & 1]
         free = points[:, patterns == pattern]
-        free = free[:, cells.owners(free) < 0]
-        for _ in range(ROUNDS if axes else 0):
-            found, free = _carve(free, axes)
-            cells = Cells(*map(np.concatenate, zip(cells, *found, strict=True)))
+        if axes:
+            cells = cells.extended(_cells_among(free[:, cells.owners(free) < 0], axes))
     return cells
 
 
+def _cells_among(points: Floats, axes: list[int]) -> list[Cells]:
+    tight: list[Cells] = []
+    for _ in range(ROUNDS):
+        found, points = _carve(points, axes)
+        tight += found
+    errors = np.median([cell.spreads[0] for cell in tight], axis=0) if tight else TIGHT / 5
+    errors = np.minimum(errors, TIGHT)
+    for place in crowded_places(points[axes], errors[axes]).T:
+        centre = np.full(3, np.nan)
+        centre[axes] = place
+        if (cell := _cell(points[:, _within_gate(points, centre, 1.5 * errors)])) is not None:
+            tight.append(cell)
+            points = points[:, ~_within_gate(points, cell.centres[0], cell.spreads[0])]
+    broad = _cell(points)  # Clutter, as a rule. Timing will show whether a radar is in it.
+    return tight if broad is None else [*tight, broad]
+
+
 def _carve(points: Floats, axes: list[int]) -> tuple[list[Cells], Floats]:
-    """A cell for each peak, and the pulses that none of them holds."""
+    """A cell for each peak that is tight on some axis, and the pulses that none of them holds."""
     found, outside = [], []
     for leaf in _leaves(points, axes):
-        if leaf.shape[1] >= FEWEST_PULSES:
-            centre, spread = _core(leaf[:, :: leaf.shape[1] // FIT_SAMPLE + 1])
-            inside = _within_gate(leaf, centre, spread)
-            if (size := np.count_nonzero(inside)) >= FEWEST_PULSES:
-                found.append(Cells(centre[None], spread[None], np.array([float(size)])))
-                leaf = leaf[:, ~inside]
+        if (cell := _cell(leaf)) is not None and (cell.spreads < TIGHT).any():
+            found.append(cell)
+            leaf = leaf[:, ~_within_gate(leaf, cell.centres[0], cell.spreads[0])]
         outside.append(leaf)
     return found, np.concatenate(outside, axis=1)
+
+
+def _cell(points: Floats) -> Cells | None:
+    if points.shape[1] < FEWEST_PULSES:
+        return None
+    centre, spread = _core(points[:, :: points.shape[1] // FIT_SAMPLE + 1])
+    size = np.count_nonzero(_within_gate(points, centre, spread))
+    return Cells(centre[None], spread[None], np.array([float(size)])) if size >= FEWEST_PULSES else None
 
 
 def _leaves(points: Floats, axes: list[int]) -> Iterator[Floats]:

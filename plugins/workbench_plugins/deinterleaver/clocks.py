@@ -15,11 +15,16 @@ from workbench_plugins.deinterleaver.collisions import thinned, usual_gap_us
 from workbench_plugins.deinterleaver.lags import Peak, recurring_lags
 
 FEWEST_PULSES = 12
-LONGEST_LAG = 1024  # In the radar's own pulses: what is remembered of a silent radar must span the lag.
+LONGEST_LAG = 2048  # In the radar's own pulses: what is remembered of a silent radar must span the lag.
 FADED = 0.15  # Of the pairs at one period: with fewer, the radar is no longer being followed.
-HELD = 0.8  # Of the pairs at half the lag. Jitter that accumulates keeps 0.71, and the end of a pass less.
+HELD = 0.62  # Of the pairs at half the lag. Fewer remain once the lag is half as long as a beam's pass.
+STEADY = 0.75  # Of the pairs at a quarter of the lag. Sums of intervals in random order keep a half.
+GATE = 3.8  # Standard deviations of a bunch, whose own tails are cut off.
+SPILL = 0.1  # Of a sharp bunch, that may lie just outside it.
+NEAR_MULTIPLES = np.arange(1, 7)
+GROWTHS = 2
 LOOKS = 8  # Lags looked at on each side of a pulse.
-HEARD = 0.55  # The chance of finding a partner there, set low enough for heavy losses.
+HEARD = 0.35  # The chance of finding a partner there, set low enough for heavy losses.
 LEAST_CHANCE = 0.02  # Of a false partner: other radars are not as even as clutter.
 MOST_CHANCE = 0.2  # A wider gate would take pulses from every radar.
 LEAST_EVIDENCE = 3.0  # Log likelihood ratio for a pulse to belong.
@@ -51,6 +56,11 @@ class Clock(NamedTuple):
         slip_us = abs(long.period_us - multiple * short.period_us)
         return multiple <= 32 and slip_us < long.doubt_us + multiple * short.doubt_us
 
+    def explains(self, toa_us: Floats) -> bool:
+        """Whether most of these pulses recur after many periods, so that few of the radar's can be elsewhere."""
+        misses_us = _misses(toa_us, thinned(toa_us, 512), LOOKS * self.period_us)
+        return bool(np.mean(np.abs(misses_us) < self.gate_us) > HELD)
+
 
 class _Echo(NamedTuple):
     """The pairs of pulses at one lag."""
@@ -59,6 +69,10 @@ class _Echo(NamedTuple):
     gate_us: float
     pairs: float
     """Beyond those that chance gives."""
+    beside: float
+    """Pairs at a slightly different lag: a twin's, which has just drifted clear."""
+    sharp: bool
+    """Whether the pairs lie within the gate. Jitter that accumulates soon spills over it."""
 
 
 def strongest_clock(toa_us: Floats, search: Search) -> tuple[Clock, np.ndarray] | None:
@@ -68,58 +82,117 @@ def strongest_clock(toa_us: Floats, search: Search) -> tuple[Clock, np.ndarray] 
     starts_us = thinned(toa_us, search.starts)
     for peak in recurring_lags(toa_us, starts_us, gap_us, search.reach):
         clock = _sharpened(toa_us, starts_us, gap_us, peak)
-        if clock and np.count_nonzero(members := _members(toa_us, gap_us, clock)) >= FEWEST_PULSES:
+        if clock and np.count_nonzero(members := keeping_to(clock, toa_us)) >= FEWEST_PULSES:
             return clock, members
     return None
 
 
 def _sharpened(toa_us: Floats, starts_us: Floats, gap_us: float, peak: Peak) -> Clock | None:
+    echoes = _doublings(toa_us, starts_us, gap_us, peak)
+    pairs = [echo.pairs for echo in echoes]
+    held = [
+        step
+        for step, echo in enumerate(echoes)
+        if step and echo.sharp and (step == 1 or echo.pairs + echo.beside > HELD * pairs[step - 1])
+    ]
+    if not held:
+        return None
+    step = held[-1]
+    echo, frames = echoes[step], 2**step
+    steady = any(pairs[late] > STEADY * pairs[late - 2] for late in range(2, step + 1))
+    if 2 * echo.gate_us / gap_us > (MOST_CHANCE if steady else MOST_CHANCE / 2):
+        return None
+    doubt_us = echo.gate_us * max(2 / math.sqrt(echo.pairs), 0.2) / frames
+    return Clock(echo.lag_us / frames, doubt_us, echo.gate_us, frames, steady)
+
+
+def _doublings(toa_us: Floats, starts_us: Floats, gap_us: float, peak: Peak) -> list[_Echo]:
+    """The echoes at 1, 2, 4, ... periods, for as long as they last."""
     echoes: list[_Echo] = []
-    lag_us, gate_us = peak.lag_us, peak.half_width_us
-    while echo := _echo(toa_us, starts_us, gap_us, lag_us, gate_us):
+    lag_us, gate_us = peak.lag_us, 1.5 * peak.half_width_us
+    while lag_us > 6 * gate_us and (echo := _echo(toa_us, starts_us, gap_us, lag_us, gate_us)):
         if echoes and echo.pairs < FADED * echoes[0].pairs:
             break
         echoes.append(echo)
         lag_us, gate_us = 2 * echo.lag_us, echo.gate_us
         if lag_us / gap_us * echo.pairs / len(starts_us) > LONGEST_LAG and len(echoes) > 3:
             break
-    held = [step for step in range(1, len(echoes)) if echoes[step].pairs > HELD * echoes[step - 1].pairs]
-    if not held:
-        return None
-    step = held[-1]
-    echo, frames = echoes[step], 2**step
-    steady = step >= 3 and echo.pairs > HELD**2 * echoes[step - 2].pairs
-    if 2 * echo.gate_us / gap_us > (MOST_CHANCE if steady else MOST_CHANCE / 3):
-        return None
-    doubt_us = echo.gate_us * max(2 / math.sqrt(echo.pairs), 0.2) / frames
-    return Clock(echo.lag_us / frames, doubt_us, echo.gate_us, frames, steady)
+    return echoes
 
 
 def _echo(toa_us: Floats, starts_us: Floats, gap_us: float, lag_us: float, gate_us: float) -> _Echo | None:
     """The densest bunch of pairs near a lag, if it is clearly more than chance."""
     misses_us = _misses(toa_us, starts_us, lag_us)
     misses_us = np.sort(misses_us[np.abs(misses_us) < 3 * gate_us])
-    chance = len(starts_us) * 2 * gate_us / gap_us
-    if len(misses_us) <= chance:
+    chance_per_us = len(starts_us) / gap_us
+    all_pairs = len(misses_us) - 6 * gate_us * chance_per_us
+    centre_us, spread_us, count, sharp = _bunch(misses_us, gate_us, chance_per_us)
+    if sharp:
+        gate_us = min(gate_us, max(GATE * spread_us * (1 + 4 / count), FINEST_GATE * gap_us))
+    chance = 2 * gate_us * chance_per_us
+    if (pairs := count - chance) < 3 * math.sqrt(chance) + 3:
         return None
-    stops = np.searchsorted(misses_us, misses_us + 2 * gate_us)
-    first = np.argmax(stops - np.arange(len(stops)))
-    bunch_us = misses_us[first : stops[first]]
-    if len(bunch_us) - chance < 3 * math.sqrt(chance) + 3:
-        return None
-    tighter_us = min(gate_us, max(3.5 * bunch_us.std(), FINEST_GATE * gap_us))
-    return _Echo(lag_us + bunch_us.mean(), tighter_us, len(bunch_us) - chance)
+    return _Echo(lag_us + centre_us, gate_us, pairs, max(all_pairs - pairs, 0), sharp)
 
 
-def _members(toa_us: Floats, gap_us: float, clock: Clock) -> np.ndarray:
+@kernel
+def _bunch(misses_us: Floats, gate_us: float, chance_per_us: float) -> tuple[float, float, int, bool]:
+    """The centre, spread and count of the narrowest bunch with clear ground on both sides, and if there is one.
+
+    Failing that, those of the densest stretch as wide as the gate.
+    """
+    low, high = _densest(misses_us, 2 * gate_us)
+    most, sharp = high - low - 2 * gate_us * chance_per_us, False
+    for halvings in range(7):
+        half_us = gate_us / 2.0**halvings
+        first, stop = _densest(misses_us, 2 * half_us)
+        chance = 2 * half_us * chance_per_us
+        if stop - first - chance < max(0.35 * most, 4):
+            break
+        middle_us, below, above = misses_us[(first + stop) // 2], first, stop
+        while below > 0 and misses_us[below - 1] > middle_us - 2 * half_us:
+            below -= 1
+        while above < len(misses_us) and misses_us[above] < middle_us + 2 * half_us:
+            above += 1
+        if (first - below) + (above - stop) < SPILL * (stop - first) + chance + math.sqrt(chance):
+            low, high, sharp = first, stop, True
+    total_us = squares = 0.0
+    for row in range(low, high):
+        total_us += misses_us[row]
+        squares += misses_us[row] ** 2
+    centre_us = total_us / (high - low)
+    return centre_us, math.sqrt(abs(squares / (high - low) - centre_us**2)), high - low, sharp
+
+
+@kernel
+def _densest(ascending: Floats, width: float) -> tuple[int, int]:
+    low = high = stop = 0
+    for first in range(len(ascending)):
+        while stop < len(ascending) and ascending[stop] <= ascending[first] + width:
+            stop += 1
+        if stop - first > high - low:
+            low, high = first, stop
+    return low, high
+
+
+def keeping_to(clock: Clock, toa_us: Floats) -> np.ndarray:
+    """A mask of the clock's pulses. Distant partners tell a radar from its twin, and near ones fill it out."""
+    chance = min(max(2 * clock.gate_us / usual_gap_us(toa_us), LEAST_CHANCE), MOST_CHANCE)
+    members = _partnered(toa_us, toa_us, clock, _distant_multiples(clock.frames), chance)
+    for _ in range(GROWTHS):
+        if np.count_nonzero(members) < FEWEST_PULSES:
+            break
+        members = _partnered(toa_us, toa_us[members], clock, NEAR_MULTIPLES, LEAST_CHANCE)
+    return members
+
+
+def _partnered(toa_us: Floats, among_us: Floats, clock: Clock, multiples: Ints, chance: float) -> np.ndarray:
     """Pulses with partners at whole periods before them, or after them: a pass has two ends."""
-    chance = max(2 * clock.gate_us / gap_us, LEAST_CHANCE)
     hit, miss = math.log(HEARD / chance), math.log((1 - HEARD) / (1 - chance))
-    lags_us = clock.period_us * _multiples(clock.frames)
     (before, early_us), (after, late_us) = (
-        _partners(toa_us, side * lags_us, clock.gate_us) for side in (-1, 1)
+        _partners(among_us, toa_us, side * clock.period_us * multiples, clock.gate_us) for side in (-1, 1)
     )
-    sides = np.array([before, after]) * (hit - miss) + len(lags_us) * miss
+    sides = np.array([before, after]) * (hit - miss) + len(multiples) * miss
     members: np.ndarray = np.maximum(sides, 0).sum(axis=0) > LEAST_EVIDENCE
 
     # Another radar's pulse that lands beside one of ours has all the same partners. The better placed stays.
@@ -130,24 +203,26 @@ def _members(toa_us: Floats, gap_us: float, clock: Clock) -> np.ndarray:
     return members
 
 
-def _multiples(frames: int) -> Ints:
-    """Numbers of periods at which to look. Long ones part twins, and primes part periods in simple ratios."""
-    multiples = np.arange(frames // 2, frames // 2 + max(frames, min(2 * frames, LOOKS)))
+def _distant_multiples(frames: int) -> Ints:
+    """Numbers of periods at which to look. Coprime ones part two radars whose periods are in a simple ratio."""
+    if frames <= LOOKS:
+        return np.arange(1, min(2 * frames, LOOKS) + 1)
+    multiples = np.arange(frames // 2, frames) + 1
     if len(coprime := multiples[np.gcd(multiples, 30) == 1]) >= LOOKS:
         multiples = coprime
-    return multiples[np.linspace(0, len(multiples) - 1, min(LOOKS, len(multiples))).astype(np.int64)]
+    return multiples[np.linspace(0, len(multiples) - 1, LOOKS).astype(np.int64)]
 
 
 @kernel
-def _partners(toa_us: Floats, lags_us: Floats, gate_us: float) -> tuple[Floats, Floats]:
+def _partners(among_us: Floats, toa_us: Floats, lags_us: Floats, gate_us: float) -> tuple[Floats, Floats]:
     """For each pulse: at how many of the lags it has a partner, and the sum of those partners' misses."""
     counts, sums_us = np.zeros(len(toa_us)), np.zeros(len(toa_us))
     for lag_us in lags_us:
-        misses_us = _misses(toa_us, toa_us, lag_us)
+        misses_us = _misses(among_us, toa_us, lag_us)
         for row in range(len(toa_us)):
-            if abs(misses_us[row]) < gate_us:
-                counts[row] += 1
-                sums_us[row] += misses_us[row]
+            hit = abs(misses_us[row]) < gate_us
+            counts[row] += hit
+            sums_us[row] += hit * misses_us[row]
     return counts, sums_us
 
 

@@ -1,4 +1,4 @@
-"""One transmitter rests between its pulses, whereas the pulses of two fall as close together as chance allows.
+"""One transmitter rests between its pulses, whereas the pulses of two fall as close as chance allows.
 
 That one fact, which holds for every kind of PRI, decides what belongs together.
 """
@@ -9,10 +9,15 @@ import numpy as np
 
 from workbench.pulses import Floats
 
+PROOF = 8.0  # A log likelihood ratio that is wrong about once in 3,000 times.
+FEWEST_FOR_RHYTHM = 12
 SAMPLE = 2048  # Pulses enough to settle any of these tests.
 RESTS = 0.85 / 2.0 ** np.arange(6)  # The rests to try, as fractions of the shortest usual interval.
+NEARBY = np.array([0, -23.6, -14.3, -7.7, 7.2, 14.8, 23.1])  # In shortest intervals, and no whole number.
 SHORT_SHARE = 0.05  # Of intervals: those below are put down to clutter.
 LONGEST_GAP = 256  # In shortest intervals. A longer silence says nothing: a beam or a receiver looked away.
+NUDGE = 0.1  # Of a lag: more than a timing error, and less than the scale on which intervals grow rarer.
+WIN_SHARE = 0.63  # Of lags that are commoner than their nudged copies, where three units share channels.
 STRAY_SHARE = 0.08  # Of the collisions that chance would give, which clutter leaves even within one radar.
 
 
@@ -40,11 +45,34 @@ def collisions(many_us: Floats, few_us: Floats, shortest_us: float) -> Collision
 
 def neighbours(many_us: Floats, few_us: Floats) -> tuple[Floats, Floats]:
     """For a sample of the few: the distance to the nearest of the many, and the gap between those around."""
-    inside_us = few_us[slice(*np.searchsorted(few_us, many_us[[0, -1]], "right"))]
-    sample_us = thinned(inside_us, SAMPLE)
+    sample_us = _sample_within(many_us, few_us)
     after = np.searchsorted(many_us, sample_us)
     early_us, late_us = sample_us - many_us[after - 1], many_us[after] - sample_us
     return np.minimum(early_us, late_us), early_us + late_us
+
+
+def shared_intervals(few_us: Floats, many_us: Floats) -> float:
+    """The log likelihood ratio that the many follow the few at the intervals by which those follow each other.
+
+    So it is on a radar's hopping channels, even when a second unit shares them and causes collisions. Each
+    lag is compared with a nudged copy of itself: by chance, either is as likely to be the commoner interval.
+    """
+    intervals_us = np.sort(thinned(np.diff(few_us), SAMPLE))
+    sample_us = _sample_within(few_us, many_us)
+    lags_us = sample_us - few_us[np.searchsorted(few_us, sample_us) - 1]
+    nudges = 1 + NUDGE * np.cos(2.4 * np.arange(len(lags_us)))
+    both_us = np.array([lags_us, lags_us * nudges])
+    run = 1 + len(intervals_us) // 256
+    around = np.searchsorted(intervals_us, both_us) + np.array([-run, run - 1])[:, None, None]
+    rarity, nudged_rarity = np.abs(intervals_us.take(around, mode="clip") - both_us).min(axis=0)
+    wins = np.count_nonzero(rarity < nudged_rarity)
+    return float(wins * np.log(2 * WIN_SHARE) + (len(lags_us) - wins) * np.log(2 - 2 * WIN_SHARE))
+
+
+def _sample_within(many_us: Floats, few_us: Floats) -> Floats:
+    return thinned(
+        few_us[np.searchsorted(few_us, many_us[0], "right") : np.searchsorted(few_us, many_us[-1])], SAMPLE
+    )
 
 
 def shortest_interval_us(toa_us: Floats) -> float:
@@ -60,11 +88,30 @@ def usual_gap_us(toa_us: Floats) -> float:
     return float(np.partition(spans_us, len(spans_us) // 2)[len(spans_us) // 2]) / run
 
 
-def rhythm(toa_us: Floats, starts_us: Floats) -> float:
-    """The log likelihood ratio that these starts are followed by a rest, as in a radar and not in clutter."""
+def shunning(radar_us: Floats, others_us: Floats, share: float = 0.35) -> float:
+    """The log likelihood ratio that the others are only `share` as dense at a radar's pulses as nearby.
+
+    They are then largely that radar's own: they fill in where its pulses seem to be missing.
+    """
+    shortest_us = shortest_interval_us(radar_us)
+    places_us = thinned(radar_us, SAMPLE // 2) + shortest_us * NEARBY[:, None]
+    rests_us = shortest_us * RESTS[:4:2, None, None]
+    counts = np.searchsorted(others_us, places_us + rests_us) - np.searchsorted(
+        others_us, places_us - rests_us
+    )
+    totals = counts.sum(axis=2)
+    return float(Collisions(totals[:, 0], totals[:, 1:].mean(axis=1)).evidence(share).max())
+
+
+def has_rhythm(toa_us: Floats) -> bool:
+    """Whether these pulses are surely more than clutter. Several rests are tried, so it takes extra proof."""
+    return len(toa_us) >= FEWEST_FOR_RHYTHM and rhythm(toa_us) > 1.5 * PROOF
+
+
+def rhythm(toa_us: Floats) -> float:
+    """The log likelihood ratio that pulses are followed by a rest, as in a radar and not in clutter."""
     rests_us = usual_gap_us(toa_us) * 0.2 * 1.5 ** np.arange(8)
-    starts_us = thinned(starts_us, 4 * SAMPLE)
-    ends_us = starts_us + np.concatenate([[0], rests_us, 3 * rests_us])[:, None]
+    ends_us = thinned(toa_us, 4 * SAMPLE) + np.concatenate([[0], rests_us, 3 * rests_us])[:, None]
     reached = np.searchsorted(toa_us, ends_us, "right").sum(axis=1)
     near, total = np.split(reached[1:] - reached[0] + 1e-9, 2)
     share = np.minimum(near / total, 1 / 3)  # Of the followers within three rests: in clutter, a third.

@@ -11,7 +11,12 @@ import numpy as np
 from workbench.pulses import Floats, Ints
 from workbench_plugins.deinterleaver.axes import BEARING, PW, RF, turn_deg
 from workbench_plugins.deinterleaver.cells import Cells
-from workbench_plugins.deinterleaver.collisions import collisions, neighbours, shortest_interval_us
+from workbench_plugins.deinterleaver.collisions import (
+    collisions,
+    neighbours,
+    shared_intervals,
+    shortest_interval_us,
+)
 
 WIDEST_HOP = 0.2  # Log RF: about the width of a radar band.
 FASTEST_TURN_DEG_PER_US, WIDEST_TURN_DEG = 5e-6, 45.0  # An aircraft that passes a few kilometres off.
@@ -22,7 +27,7 @@ UNMEASURED, NEAR_BEARING, OTHER_BEARING = -2.5, -6.0, -20.0
 SAME_INTERVAL = 2.0  # Added where the shortest intervals agree.
 KINDRED = -5.0  # From these odds up, weaker signs of one radar are heard too,
 WEAK_SIGN = -5.0  # at this price.
-SHARED_CELL_SHARES = (0.45, 0.7)  # Collisions that remain when two or three units hop on the same channels.
+SHARED_CHANNELS = 0.5  # The share of collisions that remains when two units hop on the same channels.
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +84,16 @@ def _belief(large: Group, small: Group, prior: float, cells: Cells) -> float:
     best, ratio = evidence[0], large.first_shortest_us / max(small.first_shortest_us, 1e-9)
     if abs(ratio - 1) < 0.01:
         best += SAME_INTERVAL
-    if prior >= KINDRED:
-        best = max(best, *(found.evidence(share).max() + WEAK_SIGN for share in SHARED_CELL_SHARES))
-        best = max(best, evidence.max() + WEAK_SIGN)
-        if not (0.8 < ratio < 1.25 or _is_patchy(small)):
-            best = evidence[0]  # Two whole trains whose PRIs happen to be in step also never collide.
+    if prior >= KINDRED and prior + best <= 0:
+        best = max(
+            best,
+            found.evidence(SHARED_CHANNELS)[0] - 1,
+            shared_intervals(small.toa_us, large.toa_us) + WEAK_SIGN,
+        )
+        # Channels used in turn lie closer to each other than to themselves. But so do two whole trains
+        # whose PRIs happen to be in step.
+        if 0.8 < ratio < 1.25 or _is_patchy(small):
+            best = max(best, evidence.max() + WEAK_SIGN)
     if prior + best <= 0 and prior > OTHER_BEARING / 2 and _is_echo(large, small, cells):
         return 1.0
     return float(prior + best)

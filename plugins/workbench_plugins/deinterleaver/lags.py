@@ -1,6 +1,7 @@
 """Lags at which pulses recur. Every cyclic PRI pattern, however long, recurs whole after one frame."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +13,16 @@ BINS_PER_GAP = 128  # Chance puts a follower in a bin for under 1% of pulses, so
 WIDTHS = (2, 4, 8, 16)  # Of a peak, in bins: the timing error is not known beforehand.
 FLANK = 32  # Bins on each side of a peak that give its background.
 LEAST_EVIDENCE = 6.0  # Log likelihood ratio, beyond what the best of so many bins reaches by chance.
-LEAST_PART = 0.15  # Of a peak's height, for a shorter period to count as a radar's own.
+LEAST_PART = 0.38  # Of a peak's height, for a shorter period to count as a radar's own.
 PEAKS_PER_WIDTH = 2
 
 
 class Peak(NamedTuple):
-    evidence: float
     lag_us: float
     half_width_us: float
 
 
-def recurring_lags(toa_us: Floats, starts_us: Floats, gap_us: float, reach: int) -> list[Peak]:
+def recurring_lags(toa_us: Floats, starts_us: Floats, gap_us: float, reach: int) -> Iterator[Peak]:
     """The likeliest periods of up to `reach` usual gaps, the strongest first."""
     bin_us = gap_us / BINS_PER_GAP
     bins = int(min(reach * BINS_PER_GAP, (toa_us[-1] - toa_us[0]) / bin_us)) + 1
@@ -32,10 +32,17 @@ def recurring_lags(toa_us: Floats, starts_us: Floats, gap_us: float, reach: int)
     for width in WIDTHS:
         evidence = _peak_evidence(totals, width, chance)
         significant = np.flatnonzero(evidence > LEAST_EVIDENCE + math.log(bins))
-        for place in significant[np.argsort(-evidence[significant])[:PEAKS_PER_WIDTH]]:
-            lag = _fundamental(totals, (place + 1) * width // 2, width, chance)
-            peaks.append(Peak(evidence[place], lag * bin_us, (width / 2 + 1) * bin_us))
-    return sorted(peaks, reverse=True)
+        tops = significant[evidence[significant] >= evidence[[significant - 1, significant + 1]].max(axis=0)]
+        for place in tops[np.argsort(-evidence[tops])[:PEAKS_PER_WIDTH]]:
+            peaks.append((evidence[place], (place + 1) * width // 2, width))
+    tried: list[float] = []
+    for _, lag, width in sorted(peaks, reverse=True):
+        # Half the frame of a nearly symmetric stagger looks like a period, and is none.
+        shortest = _fundamental(totals, lag, width, chance)
+        for period in (shortest, min(2 * shortest, lag), lag):
+            if all(abs(period - earlier) > 1 for earlier in tried):
+                tried.append(period)
+                yield Peak(period * bin_us, (width / 2 + 1) * bin_us)
 
 
 def _fundamental(totals: Ints, lag: int, width: int, chance: float) -> float:

@@ -63,7 +63,7 @@ class Recording:
 
 
 def _worth_remembering(numbers: Ints) -> Ints:
-    """The rows of each radar's latest pulses, and of the latest clutter, in which a radar may be beginning."""
+    """The rows of each radar's latest pulses, and of the latest clutter, where a radar may be starting."""
     order = numbers.argsort(kind="stable")
     radars = sorted(np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1), key=lambda rows: rows[-1])
     radars = radars[-REMEMBERED_PULSES // SHORTEST_MEMORY :]

@@ -1,124 +1,102 @@
 """Parting pulses that look alike, by timing alone. They stay together unless there is proof of two radars."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from workbench.pulses import Floats, Ints
-from workbench_plugins.deinterleaver.clocks import FEWEST_PULSES, Clock, Search, strongest_clock
 from workbench_plugins.deinterleaver.collisions import (
-    Collisions,
+    PROOF,
     collisions,
-    rhythm,
+    has_rhythm,
     shortest_interval_us,
+    shunning,
     usual_gap_us,
 )
+from workbench_plugins.deinterleaver.pieces import FEWEST_SURE, Piece, find_pieces, merged
 
-QUICK = Search(starts=512, reach=256)
-THOROUGH = Search(starts=4096, reach=2048)  # For a slow radar behind a fast one that keeps no clock.
-MOST_PIECES = 64
-PROOF = 8.0  # Log likelihood ratio: wrong about once in 3,000 times.
+MIXED_SHARE = 0.2  # Of chance collisions, which two pieces of one radar keep: each holds some clutter.
+SOME_SHUN = 0.65  # The same, between a lone radar and a rest that is only partly its own.
 TWIN_SPREAD = 0.02  # The periods of two units of one type differ by no more than this fraction.
-HANDOVER_GAPS = 6  # A radar that changes its PRI is heard again within this many of its usual gaps.
+HANDOVER_GAPS = 8  # A radar that changes its PRI is heard again within this many of its usual gaps.
+PROMPT_SHARE = 0.3  # Of the changes between two dwells. At the others, a third dwell comes between.
+FILLED = 0.3  # Of a radar's pulse rate: a pause that gains this many pulses holds another dwell.
 FEWEST_TO_CLEAN = 200  # Of a lone radar's pulses: with fewer, what seems clutter may be more of its pattern.
-
-
-class Piece(NamedTuple):
-    rows: Ints
-    clock: Clock | None
-
-    def joined(self, rows: Ints) -> "Piece":
-        return Piece(np.sort(np.concatenate([self.rows, rows])), self.clock)
 
 
 def split_by_timing(toa_us: Floats, alike: bool) -> list[Ints]:
     """The rows of each radar. `alike` says that RF, PW or bearing already mark the pulses as no clutter."""
-    pieces, rest = _pieces(toa_us, QUICK if alike else THOROUGH)
+    pieces, rest = find_pieces(toa_us, thorough=not alike)
+    count = -1
+    while count != len(pieces):  # Two dwells that never meet are joined through the one between them.
+        count, pieces = len(pieces), _gathered(toa_us, pieces, toa_us[rest], alike)
+    match pieces:
+        case []:
+            return [rest] if alike or has_rhythm(toa_us) else []
+        case [lone]:
+            return _lone_with_rest(toa_us, lone, rest, alike)
+    return _several_with_rest(toa_us, [piece.rows for piece in pieces], rest)
+
+
+def _gathered(toa_us: Floats, pieces: list[Piece], rest_us: Floats, alike: bool) -> list[Piece]:
+    """Each piece, from the largest down, joins its nearest kin among the larger ones, if it has any."""
     radars: list[Piece] = []
     for piece in sorted(pieces, key=lambda piece: -len(piece.rows)):
-        kinships = [_kinship(toa_us, radar, piece, alike) for radar in radars]
+        kinships = [_kinship(toa_us, radar, piece, rest_us, alike) for radar in radars]
         if max(kinships, default=-np.inf) == -np.inf:
             radars.append(piece)
         else:
             home = int(np.argmax(kinships))
             radars[home] = radars[home].joined(piece.rows)
-    return [radar.rows for radar in _with_rest(toa_us, radars, rest, alike)]
+    return radars
 
 
-def _pieces(toa_us: Floats, last_search: Search) -> tuple[list[Piece], Ints]:
-    """Take out one clock after another. Also gives the rows that keep to none."""
-    pieces: list[Piece] = []
-    rest = np.arange(len(toa_us))
-    while len(pieces) < MOST_PIECES:
-        found = strongest_clock(toa_us[rest], QUICK)
-        if not found and last_search != QUICK and len(rest) > QUICK.reach:
-            found = strongest_clock(toa_us[rest], last_search)
-        if not found:
-            break
-        clock, members = found
-        pieces.append(Piece(rest[members], clock))
-        rest = rest[~members]
-    return pieces, rest
-
-
-def _kinship(toa_us: Floats, radar: Piece, piece: Piece, alike: bool) -> float:
+def _kinship(toa_us: Floats, radar: Piece, piece: Piece, rest_us: Floats, alike: bool) -> float:
     """The evidence that a piece is part of a radar, or minus infinity if it is proved to be another."""
-    ours, theirs = radar.clock, piece.clock
-    if ours and theirs and ours.in_step_with(theirs):
+    if radar.clock.in_step_with(piece.clock):
         return np.inf
     radar_us, piece_us = toa_us[radar.rows], toa_us[piece.rows]
-    evidence = _collisions(radar_us, piece_us).evidence(0.2)
-    steady = bool(ours and theirs and ours.steady and theirs.steady)
-    if evidence[0 if steady else 2] < -PROOF and (steady or evidence.max() < PROOF / 2):
+    shortest_us = min(shortest_interval_us(radar_us), shortest_interval_us(piece_us))
+    evidence = collisions(radar_us, piece_us, shortest_us).evidence(MIXED_SHARE)
+    # A piece that is not steady may lack its radar's shortest intervals, so only closer collisions count.
+    if evidence[0 if radar.clock.steady and piece.clock.steady else 1] < -PROOF:
         return -np.inf
-    twins = ours and theirs and abs(ours.period_us / theirs.period_us - 1) < TWIN_SPREAD
-    if steady and (twins or not alike) and not _hand_over(radar_us, piece_us):
+    # Heard at different times, pulses that look alike are one radar in two modes, unless the modes are twins.
+    twins = abs(radar.clock.period_us / piece.clock.period_us - 1) < TWIN_SPREAD
+    if (twins or not alike) and len(piece_us) >= FEWEST_SURE and not _hand_over(radar_us, piece_us, rest_us):
         return -np.inf
     return float(evidence.max())
 
 
-def _collisions(one_us: Floats, other_us: Floats) -> Collisions:
-    few_us, many_us = sorted([one_us, other_us], key=len)
-    return collisions(many_us, few_us, min(shortest_interval_us(many_us), shortest_interval_us(few_us)))
-
-
-def _hand_over(one_us: Floats, other_us: Floats) -> bool:
-    """Whether one mostly begins just as the other ends, as the dwells of one radar do."""
+def _hand_over(one_us: Floats, other_us: Floats, rest_us: Floats) -> bool:
+    """Whether one often begins as the other ends, as dwells do, or the rest fills the pause between them."""
     both_us = np.concatenate([one_us, other_us])
     order = both_us.argsort(kind="stable")
-    pauses_us = np.diff(both_us[order])[np.diff(order < len(one_us))]
-    prompt = pauses_us < HANDOVER_GAPS * max(usual_gap_us(one_us), usual_gap_us(other_us))
-    return bool(prompt.mean() > 0.4)
+    changes = np.flatnonzero(np.diff(order < len(one_us)))
+    ends_us, starts_us = both_us[order[changes]], both_us[order[changes + 1]]
+    gap_us = max(usual_gap_us(one_us), usual_gap_us(other_us))
+    pauses = (starts_us - ends_us) / gap_us
+    between = np.searchsorted(rest_us, starts_us) - np.searchsorted(rest_us, ends_us)
+    usual = len(_during(one_us, rest_us)) / len(one_us) * gap_us / usual_gap_us(one_us)
+    return bool(np.mean((pauses < HANDOVER_GAPS) | (between > (usual + FILLED) * pauses)) > PROMPT_SHARE)
 
 
-def _with_rest(toa_us: Floats, radars: list[Piece], rest: Ints, alike: bool) -> list[Piece]:
+def _several_with_rest(toa_us: Floats, radars: list[Ints], rest: Ints) -> list[Ints]:
     """What keeps no clock is more of a radar already found, or a radar of its own, or clutter."""
-    rest_us = toa_us[rest]
-    if not radars:
-        return [Piece(rest, None)] if alike or _has_rhythm(rest_us, rest_us) else []
-    if len(rest) >= FEWEST_PULSES:
-        shunned = [_shunning(toa_us[radar.rows], rest_us) for radar in radars]
-        if max(shunned) > PROOF:
-            home = int(np.argmax(shunned))
-            return [radar.joined(rest) if index == home else radar for index, radar in enumerate(radars)]
-        starts_us = rest_us if len(radars) > 1 else _during(toa_us[radars[0].rows], rest_us)
-        if _has_rhythm(rest_us, starts_us):
-            return [*radars, Piece(rest, None)]
-    (first, *others) = radars
-    clean = first.clock and first.clock.steady and len(first.rows) >= FEWEST_TO_CLEAN
-    if others or (clean and not alike and not _has_rhythm(rest_us, rest_us)):
-        return radars
-    return [first.joined(rest)]
+    shunned = [shunning(toa_us[rows], toa_us[rest]) for rows in radars]
+    if max(shunned) > PROOF:
+        home = int(np.argmax(shunned))
+        return [merged(rows, rest) if index == home else rows for index, rows in enumerate(radars)]
+    return [*radars, rest] if has_rhythm(toa_us[rest]) else radars
 
 
-def _shunning(radar_us: Floats, rest_us: Floats) -> float:
-    """The evidence that a good share of the rest keeps clear of a radar's pulses, and so is that radar's."""
-    found = collisions(radar_us, rest_us, shortest_interval_us(radar_us))
-    return max(float(found.evidence(share)[:4].max()) for share in (0.1, 0.6))
-
-
-def _has_rhythm(toa_us: Floats, starts_us: Floats) -> bool:
-    return len(starts_us) >= FEWEST_PULSES and rhythm(toa_us, starts_us) > 1.5 * PROOF
+def _lone_with_rest(toa_us: Floats, radar: Piece, rest: Ints, alike: bool) -> list[Ints]:
+    """One radar with clutter is the commonest recording, so a second radar needs more proof here."""
+    radar_us, rest_us, together = toa_us[radar.rows], toa_us[rest], [np.arange(len(toa_us))]
+    if shunning(radar_us, rest_us, SOME_SHUN) > PROOF:
+        return together
+    if has_rhythm(rest_us):
+        return [radar.rows, rest] if has_rhythm(_during(radar_us, rest_us)) else together
+    whole = len(radar_us) >= FEWEST_TO_CLEAN and radar.clock.explains(radar_us)
+    return [radar.rows] if whole and not alike else together
 
 
 def _during(radar_us: Floats, rest_us: Floats) -> Floats:

@@ -1,0 +1,71 @@
+"""Pieces: the pulses that keep to one clock. A piece may be a whole radar, one dwell of it, or a fluke."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.pulses import Floats, Ints
+from workbench_plugins.deinterleaver.clocks import FEWEST_PULSES, Clock, Search, keeping_to, strongest_clock
+from workbench_plugins.deinterleaver.collisions import PROOF, shunning
+
+QUICK = Search(starts=512, reach=256)
+THOROUGH = Search(starts=4096, reach=2048)  # For a slow radar behind a fast one that keeps no clock.
+MOST_PIECES = 64
+SHORT_RUN = 8  # Periods. A clock that lasts no longer may be one dwell within a longer frame.
+FEWEST_SURE = 30  # A piece with fewer pulses is taken for a fluke unless it is proved to be another radar.
+
+
+class Piece(NamedTuple):
+    rows: Ints
+    clock: Clock
+
+    def joined(self, rows: Ints) -> "Piece":
+        return Piece(merged(self.rows, rows), self.clock)
+
+
+def merged(*parts: Ints) -> Ints:
+    return np.sort(np.concatenate(parts))
+
+
+def find_pieces(toa_us: Floats, thorough: bool) -> tuple[list[Piece], Ints]:
+    """Take out one clock after another. Also gives the rows that keep to none."""
+    pieces: list[Piece] = []
+    rest = np.arange(len(toa_us))
+    while len(pieces) < MOST_PIECES:
+        found = strongest_clock(toa_us[rest], QUICK)
+        if not found and thorough and len(rest) > QUICK.reach:
+            found = strongest_clock(toa_us[rest], THOROUGH)
+        if not found:
+            break
+        clock, members = found
+        pieces.append(Piece(rest[members], clock))
+        rest = rest[~members]
+    return _without_flukes(toa_us, _frames_first(toa_us, pieces), rest)
+
+
+def _frames_first(toa_us: Floats, pieces: list[Piece]) -> list[Piece]:
+    """A frame takes its own pulses back from the dwells that were found before it, and that twins share."""
+    pieces = list(pieces)
+    for later, frame in enumerate(pieces):
+        for earlier, dwell in enumerate(pieces[:later]):
+            run_us = dwell.clock.frames * dwell.clock.period_us
+            if dwell.clock.frames <= SHORT_RUN and run_us < frame.clock.period_us:
+                both = merged(pieces[later].rows, dwell.rows)
+                taken = np.isin(dwell.rows, both[keeping_to(frame.clock, toa_us[both])])
+                pieces[later] = pieces[later].joined(dwell.rows[taken])
+                pieces[earlier] = Piece(dwell.rows[~taken], dwell.clock)
+    return pieces
+
+
+def _without_flukes(toa_us: Floats, pieces: list[Piece], rest: Ints) -> tuple[list[Piece], Ints]:
+    """Give back to the rest what is only a regular run of it, as jitter and random order throw up."""
+    kept = []
+    for piece in pieces:
+        needed = PROOF if len(piece.rows) >= FEWEST_SURE else -PROOF
+        if len(piece.rows) < FEWEST_PULSES or (
+            len(piece.rows) < len(rest) and shunning(toa_us[piece.rows], toa_us[rest]) > needed
+        ):
+            rest = merged(rest, piece.rows)
+        else:
+            kept.append(piece)
+    return kept, rest

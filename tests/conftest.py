@@ -1,6 +1,6 @@
 """Libraries on both databases, and the command line.
 
-WORKBENCH_TEST_POSTGRES is the URL of a role that may create databases. Without it, Postgres tests are skipped.
+WORKBENCH_TEST_POSTGRES is the URL of a role that may create databases. Without it, Postgres tests skip.
 With WORKBENCH_TEST_ALL set, any skipped test is a failure.
 """
 

@@ -1,0 +1,118 @@
+import getpass
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.helpers import RADARS, heard, register
+from workbench import WorkbenchError
+
+
+def names(library, **search):
+    return [found.name for found in library.emitters(**search)]
+
+
+def test_known_name_gains_a_mode_but_never_a_duplicate(library):
+    library.add_emitter("marine", "short", prf=2100, pw=0.08)
+    library.add_emitter("marine", "long", prf=600, pw=0.8)
+    with pytest.raises(WorkbenchError, match='already has a mode "long"'):
+        library.add_emitter("marine", "long", pri=1)
+    assert [mode["pri"]["pri_us"] for mode in library.emitter("marine").modes] == [476.19, 1666.667]
+
+
+def test_edit_changes_only_what_is_given(library):
+    library.add_emitter("x", pri="100,300", tolerance=0.002, rf=2800, pw=1, description="old")
+    change = library.edit_emitter("x", pri="100,320", pw="")
+    pri = {"kind": "staggered", "levels_us": [100, 320], "tolerance": 0.002}
+    assert library.emitter("x").modes == [{"name": "main", "pri": pri, "rf_mhz": 2800}]
+    assert library.emitter("x").description == "old"
+    assert 'mode "main" pw_us: 1 → (none)' in change.details
+
+
+def test_every_change_is_kept_and_can_be_undone(library):
+    library.add_emitter("x", pri=100)
+    library.edit_emitter("x", pri=200)
+    library.rename_emitter("x", "y")
+    library.remove_emitter("y")
+    assert names(library) == []
+    library.restore_emitter("y")
+    library.restore_emitter("y", revision=1)
+    history = library.emitter_history("x")
+    assert [each.action for each in history] == [
+        "added",
+        "edited",
+        "renamed",
+        "removed",
+        "restored",
+        "restored",
+    ]
+    assert {each.changed_by for each in history} == {getpass.getuser()}
+    assert library.emitter("x").modes[0]["pri"]["pri_us"] == 100
+    assert library.check() == []
+
+
+def test_names_of_live_emitters_stay_distinct(library):
+    register(library)
+    with pytest.raises(WorkbenchError, match="Another emitter"):
+        library.rename_emitter("harbour", "airport")
+    library.remove_emitter("harbour")
+    library.rename_emitter("airport", "harbour")
+    assert library.emitter("harbour").modes[0]["pri"] == RADARS["airport"]
+
+
+def test_removing_and_renaming_keep_samples_and_recognitions(library):
+    register(library)
+    library.add_samples(heard("harbour", 3), "harbour")
+    library.recognize(heard("harbour", seed=1))
+    library.rename_emitter("harbour", "port")
+    library.remove_emitter("port")
+    assert [sample.emitter for sample in library.samples()] == ["port"] * 3
+    assert [each.emitter for each in library.recognitions(emitter="port")] == ["port"]
+
+
+def test_edit_from_an_old_revision_is_refused(library):
+    library.add_emitter("x", pri=100)
+    library.edit_emitter("x", pri=110, revision=1)
+    with pytest.raises(WorkbenchError, match="changed by someone else"):
+        library.edit_emitter("x", pri=120, revision=1)
+
+
+def test_edits_at_the_same_time_are_all_kept(library):
+    library.add_emitter("x", pri=100)
+    edits = [{"rf": 2800}, {"pw": 2}, {"description": "d"}, {"tags": ["t"]}, {"source": "s"}, {"pri": 150}]
+    with ThreadPoolExecutor(len(edits)) as pool:
+        list(pool.map(lambda edit: library.edit_emitter("x", **edit), edits))
+    found = library.emitter("x")
+    assert (found.description, found.tags, found.source, found.revision) == ("d", ["t"], "s", 7)
+    assert found.modes == [
+        {"name": "main", "pri": {"kind": "fixed", "pri_us": 150}, "rf_mhz": 2800, "pw_us": 2}
+    ]
+
+
+def test_find_by_each_field(library):
+    library.add_emitter("Météo", pri="100,320,500", rf="2700..2900", pw=1, tags=["Weather"])
+    library.add_emitter("Météo", "other", pri=2000, rf=5600)
+    library.add_emitter("sweep", pri="300,400", steps=3, description="100% civil")
+    assert names(library, pri=320) == ["Météo", "sweep"]
+    assert names(library, pri=322, rf=2800) == ["Météo"]
+    assert names(library, pri=320, rf=5600) == []  # One mode must fit both.
+    assert names(library, pri=200) == []
+    assert names(library, prf="490..510") == names(library, pw=1.1) == ["Météo"]
+    assert names(library, tag="weather") == names(library, text="MÉTÉO") == ["Météo"]
+    assert names(library, kind="sliding") == names(library, text="%") == ["sweep"]
+    library.edit_emitter("sweep", pri="600,700")
+    assert names(library, pri=320) == ["Météo"]
+
+
+def test_new_clash_is_mentioned_and_listed(library, caplog):
+    library.add_emitter("a", pri="100,300,500")
+    library.add_emitter("elsewhere", pri="100,500,300")
+    assert caplog.text == ""
+    library.add_emitter("b", pri="300,500,100")
+    assert "b (main) is ambiguous with a (main)" in caplog.text
+    assert [(each.emitter, each.other_emitter) for each in library.ambiguities()] == [("a", "b")]
+
+
+def test_mistyped_name_suggests_the_right_one(library):
+    library.add_emitter("ARSR-4", pri=100)
+    with pytest.raises(WorkbenchError, match=r'No emitter named "arsr4"\. Did you mean "ARSR-4"'):
+        library.emitter("arsr4")

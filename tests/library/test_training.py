@@ -1,0 +1,180 @@
+import importlib
+import random
+import sys
+
+import numpy as np
+import pytest
+
+from tests.helpers import RADARS, STRANGER, heard, register
+from workbench import Library, WorkbenchError
+from workbench.pulses import Trains
+
+ARSR_4 = [
+    3337.03,
+    2382.05,
+    3891.40,
+    4203.45,
+    3336.61,
+    2839.61,
+    3336.90,
+    4901.66,
+    3337.08,
+    1956.84,
+    3604.05,
+    4540.30,
+]
+
+
+def answers(library, model, trains):
+    return [
+        (
+            each.verdict,
+            each.emitter,
+            each.confidence,
+            [(rival.emitter, rival.score) for rival in each.candidates],
+        )
+        for each in library.recognize(trains, model, save=False)
+    ]
+
+
+def change_something(library, rng, step):
+    live, samples = [each.name for each in library.emitters()], [each.id for each in library.samples()]
+    name, pri = rng.choice(live), {"kind": "fixed", "pri_us": rng.uniform(200, 2000)}
+    changes = [
+        lambda: library.add_emitter(f"new-{step}", pri=pri),
+        lambda: library.add_emitter(name, f"mode-{step}", pri=pri),
+        lambda: library.rename_emitter(name, f"renamed-{step}"),
+        lambda: library.add_samples(heard(rng.choice(list(RADARS)), rng.randint(1, 12), step), name),
+        lambda: library.add_samples(heard(pri, 12, step), f"learned-{step}"),
+        lambda: len(live) > 2 and library.remove_emitter(name),
+        lambda: [library.restore_emitter(each.name) for each in library.emitters(removed=True)],
+        lambda: [
+            library.edit_emitter(name, mode["name"], pri=pri) for mode in library.emitter(name).modes[:1]
+        ],
+        lambda: samples and library.relabel_samples(rng.sample(samples, 1), name),
+        lambda: samples and library.remove_samples(rng.sample(samples, 1)),
+    ]
+    rng.choice(changes)()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_retrain_equals_training_from_scratch(library, seed):
+    rng, outcomes = random.Random(seed), set()
+    register(library)
+    probes = Trains.concat([heard(radar, 15, 99) for radar in (*RADARS, STRANGER)])
+    library.train("grown", top_up=10)
+    for step in range(12):
+        for extra in range(rng.randint(1, 2)):
+            change_something(library, rng, step * 2 + extra)
+        outcomes.add(library.retrain("grown")[0].outcome)
+        with library.database.writing() as db:
+            if step % 2:
+                db.exec_driver_sql("DELETE FROM cache")
+        library.train("fresh", top_up=10)
+        assert answers(library, "grown", probes) == answers(library, "fresh", probes)
+        assert library.model("grown").behind is None
+    assert "refitted" in outcomes
+
+
+def test_retrain_extracts_only_what_is_new_and_says_what_it_did(library):
+    register(library, "harbour", "airport")
+    library.train("tree", top_up=20)
+    library.train("margin", classifier="svm", top_up=20)
+    library.add_samples(heard("weather", 25), "weather")
+    margin, default, tree = library.retrain()
+    assert (margin.outcome, margin.why, margin.extracted) == ("refitted", "svm cannot update", 25)
+    assert (tree.outcome, tree.version, tree.extracted, tree.samples, tree.simulated) == (
+        "updated",
+        2,
+        0,
+        25,
+        40,
+    )
+    assert default.outcome == library.retrain("tree")[0].outcome == "current"
+    assert library.model("tree").version == 2
+
+
+def test_model_that_is_behind_says_so_and_never_matches_a_removed_emitter(library, caplog):
+    register(library)
+    library.train("tree")
+    assert library.recognize(heard("harbour"), "tree")[0].emitter == "harbour"
+    library.remove_emitter("harbour")
+    (result,) = library.recognize(heard("harbour"), "tree")
+    assert result.verdict == "unknown"
+    assert "harbour" not in [each.emitter for each in result.candidates]
+    assert "behind the library: 1 emitter changed" in caplog.text
+
+
+def test_long_stagger_is_recognised_with_default_settings(library):
+    register(library)
+    library.add_emitter("ARSR-4", pri=ARSR_4)
+    library.train("tree")
+    results = library.recognize(heard({"kind": "staggered", "levels_us": ARSR_4}, 40), "tree")
+    assert [(each.emitter, each.mode) for each in results] == [("ARSR-4", "main")] * 40
+
+
+def test_versions_can_be_used_rolled_back_and_removed(library):
+    register(library, "harbour", "airport")
+    library.train("tree", top_up=30)
+    register(library, "weather")
+    library.retrain("tree")
+    assert library.model().name == "pri-match"
+    library.use_model("tree")
+    assert library.recognize(heard("weather"))[0].emitter == "weather"
+    assert library.rollback_model("tree").version == 1
+    (result,) = library.recognize(heard("weather"))
+    assert (result.model_version, result.emitter) == (1, None)
+    with pytest.raises(WorkbenchError, match="is the default"):
+        library.remove_model("tree")
+    library.use_model("pri-match")
+    library.remove_model("tree")
+    assert [each.name for each in library.models(every_version=True)] == ["pri-match"]
+    assert [each.model_version for each in library.recognitions(history=True)] == [1, 2]
+    assert library.train("tree", top_up=5).version == 3
+    assert library.check() == []
+
+
+PLUGIN = """
+import numpy as np
+from workbench.plugin import Extractor, hookimpl
+
+class Middle(Extractor):
+    name = "middle"
+    def extract_one(self, train):
+        return [np.median(np.diff(train.toa_us)) * {scale}]
+
+@hookimpl
+def workbench_extractors():
+    return [Middle]
+"""
+
+
+def test_edited_plugin_never_gets_stale_features_and_a_missing_one_is_named(where, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def with_plugin(scale):
+        (tmp_path / "middle_plugin.py").write_text(PLUGIN.format(scale=scale))
+        sys.modules.pop("middle_plugin", None)
+        importlib.invalidate_caches()
+        library = Library.open(where)
+        library.plugins.register(importlib.import_module("middle_plugin"), "middle-plugin", "1.2")
+        return library
+
+    with with_plugin(1) as library:
+        register(library)
+        library.train("m", "middle", top_up=10)
+    with with_plugin(1) as library:
+        assert library.train("m", "middle", top_up=10).extracted == 0
+    with with_plugin(1000) as library:
+        (done,) = library.retrain("m")
+        assert (done.outcome, done.extracted) == ("refitted", 30)
+        assert library.recognize(heard("harbour"), "m")[0].candidates[0].emitter == "harbour"
+    with Library.open(where) as library, pytest.raises(WorkbenchError, match=r"Install middle-plugin 1\.2"):
+        library.recognize(np.arange(20) * 833.0, "m")
+
+
+def test_large_state_is_stored_in_parts(library, monkeypatch):
+    monkeypatch.setattr("workbench.store.models.PART_BYTES", 1000)
+    register(library)
+    library.train("tree", top_up=30)
+    assert library.recognize(heard("airport"), "tree")[0].emitter == "airport"

@@ -1,0 +1,65 @@
+import gzip
+import json
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import MetaData, create_engine
+
+from tests.store.freeze import FROZEN, answers
+from workbench import Library, WorkbenchError
+from workbench.store import Database, schema
+from workbench.store.tables import metadata
+
+
+def thaw(revision, where, scratch):
+    """The frozen file itself or, on Postgres, its rows in that revision's tables."""
+    with closing(Database(where)) as database:
+        file = database.location.path or scratch
+        file.write_bytes(gzip.decompress((FROZEN / f"{revision}.db.gz").read_bytes()))
+        if database.location.path:
+            return
+        engine, old, new = create_engine(f"sqlite:///{file}"), MetaData(), MetaData()
+        with engine.connect() as frozen, database.restructuring() as db:
+            schema.migrate(db, revision)
+            old.reflect(frozen)
+            new.reflect(db)
+            for table in reversed(new.sorted_tables):
+                db.execute(table.delete())
+            for table in new.sorted_tables:
+                for row in frozen.execute(old.tables[table.name].select()).mappings():
+                    db.execute(
+                        table.insert().values(
+                            {name: value for name, value in row.items() if value is not None}
+                        )
+                    )
+        engine.dispose()
+
+
+def test_migrations_and_tables_agree(library):
+    with library.database.reading() as db:
+        assert compare_metadata(MigrationContext.configure(db), metadata) == []
+
+
+def test_file_names_give_alembics_own_order():
+    scripts = ScriptDirectory(str(schema.SCRIPTS)).walk_revisions()
+    assert [script.revision for script in scripts][::-1] == schema.revisions()
+
+
+@pytest.mark.parametrize("revision", schema.revisions())
+def test_frozen_library_upgrades_and_gives_the_same_answers(revision, where, tmp_path):
+    thaw(revision, where, tmp_path / "scratch.db")
+    with Library(where) as library:
+        assert library.upgrade() == (revision, schema.newest())
+        assert answers(library) == json.loads((FROZEN / f"{revision}.json").read_text())
+        assert library.check() == []
+
+
+def test_older_library_is_migrated_only_by_upgrade(where, tmp_path, run):
+    thaw(schema.revisions()[0], where, tmp_path / "scratch.db")
+    with pytest.raises(WorkbenchError, match="workbench db upgrade"):
+        Library.open(where)
+    assert "Upgraded" in run("--db", where, "db", "upgrade").stdout
+    assert "port" in run("--db", where, "emitter", "list").stdout

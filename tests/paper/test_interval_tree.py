@@ -101,6 +101,11 @@ def test_a_stranger_that_begins_like_a_leaf_is_unknown():
     assert answers([[1000]] * 30, [7] * 30, [[1000, 1500], [1000]]).verdicts == ["unknown", "match"]
 
 
+def test_a_fixed_pri_at_a_staggers_frame_is_unknown():
+    taught = [[300, 450]] * 20 + [[300, 450, 750, 1500]] * 20 + [[750, 300, 450]] * 2
+    assert answers(taught, [0] * 42, [[750, 1500], [750, 450, 300]]).verdicts == ["unknown", "match"]
+
+
 def test_known_levels_in_a_new_order_match():
     taught = [[100, 200, 300, 400], [100, 500, 600, 700]]
     assert answers(taught, [0, 1], [[100, 400, 300, 200]]).verdicts == ["match"]

@@ -44,7 +44,7 @@ def _why_unknown(vector: Floats, place: int) -> str:
     if not vector.any():
         return "too little to go on: the train gave no features"
     if place >= len(vector):
-        return f"no emitter fits: those that begin like this have a value {place + 1}"
+        return "no emitter fits: the nearest has a value that this train lacks"
     return f"no emitter fits: value {place + 1} ({vector[place]:.6g}) is unlike those seen in training"
 
 

@@ -19,8 +19,9 @@ CELL_BITS = 16  # The leading bits of a float32 give 128 cells to an octave,
 CELL_WIDTH = math.log(2) / 128  # each about this fraction wide: near the error of a cluster's centre.
 NEARBY_WEIGHT = 0.02  # Of a value shown within the radius, but not in this cell or the next.
 STRAY_RATE = 0.003  # How often clutter puts a value in a cell where an emitter has shown none.
-LEADING_VALUES = 4  # Later values are the weakest clusters, and too often clutter to mark a stranger.
+EARLY_VALUES = 4  # Later values are the weakest clusters, and too often clutter to mark a stranger.
 TYPICAL_SHARE = 0.6  # Of an emitter's usual values. A stranger that has only some of its levels holds less.
+NEARLY_ALWAYS = 0.97  # A value shown this often costs few known trains when it is demanded.
 MOST_EXCESS = 0.1  # Of a profile's energy. Noise puts far less than this above the emitter's ceiling.
 
 
@@ -39,6 +40,8 @@ class Repertoire(NamedTuple):
     shown_rates: Values
     """The values in that cell, for each vector of the class."""
     mean_lengths: Floats
+    leading_cells: Ints
+    """For each class, the cell with which its vectors most often begin."""
 
     @classmethod
     def of(cls, state: State) -> Self:
@@ -54,16 +57,28 @@ def repertoire_of(vectors: Vectors, classes: Ints) -> Repertoire:
         keys.astype(np.uint16),
         (counts / sizes[owners]).astype(np.float32),
         np.bincount(classes, vectors.lengths) / sizes,
+        _leading_cells(vectors, classes, len(sizes)),
     )
+
+
+def _leading_cells(vectors: Vectors, classes: Ints, class_count: int) -> Ints:
+    filled, leading = vectors.lengths > 0, np.zeros(class_count, np.int64)
+    keys = classes[filled] << CELL_BITS | cells_of(vectors.values[vectors.offsets[:-1][filled]])
+    keys, counts = np.unique(keys, return_counts=True)
+    ranked = keys[np.argsort(-counts, kind="stable")]
+    owners, commonest = np.unique(ranked >> CELL_BITS, return_index=True)
+    leading[owners] = ranked[commonest] % 2**CELL_BITS
+    return leading
 
 
 @kernel
 def weigh(repertoire: Repertoire, owner: int, cells: Ints, radius: float) -> tuple[float, int, bool]:
     """The log-likelihood of a vector's cells, as a Poisson process with the rates that this class showed.
 
-    Also the place of a leading value that the class never showed within the radius (or else -1), and
-    whether the vector holds most of what the class usually shows.
+    Also the place of an early value that the class never showed within the radius (the vector's length if
+    it lacks the class's leading value, or else -1), and whether it holds most of the class's usual values.
     """
+    reach = round(radius / CELL_WIDTH)
     likelihood, stray, usual = -repertoire.mean_lengths[owner], -1, 0.0
     excused = round(_rate(repertoire, owner, UNMEASURED_CELL, 0)[1])  # It cannot show what it never measured.
     for cell in cells:
@@ -71,15 +86,28 @@ def weigh(repertoire: Repertoire, owner: int, cells: Ints, radius: float) -> tup
     for place, cell in enumerate(cells):
         if cell == UNMEASURED_CELL:
             continue
-        rate, within = _rate(repertoire, owner, cell, round(radius / CELL_WIDTH))
+        rate, within = _rate(repertoire, owner, cell, reach)
         usual += min(within, 1.0)
         if rate == 0 and excused > 0:
             excused -= 1
             continue
         likelihood += math.log(rate + STRAY_RATE)
-        if rate == 0 and stray < 0 and place < LEADING_VALUES:
+        if rate == 0 and stray < 0 and place < EARLY_VALUES:
             stray = place
+    if stray < 0 and _lacks_leader(repertoire, owner, cells, reach):
+        stray = len(cells)
     return likelihood, stray, usual >= TYPICAL_SHARE * repertoire.mean_lengths[owner]
+
+
+@kernel
+def _lacks_leader(repertoire: Repertoire, owner: int, cells: Ints, reach: int) -> bool:
+    """Parts a fixed PRI from a stagger of that frame, whose lost pulses give it all the same values."""
+    leader = repertoire.leading_cells[owner]
+    for cell in cells:
+        if abs(cell - leader) <= reach:
+            return False
+    measured = max(leader, cells[0]) != UNMEASURED_CELL
+    return measured and _rate(repertoire, owner, leader, reach)[1] >= NEARLY_ALWAYS
 
 
 @kernel

@@ -1,0 +1,43 @@
+"""The default classifier. Its mathematics is in `workbench.pri.likelihood`."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from workbench.plugin import NOBODY, Classifier, Predictions, State, hookimpl
+from workbench.pri import Mode, likelihood
+from workbench.pulses import Ints, Trains
+
+EVIDENCE = ("explained", "missing", "toa_error_us", "clock", "timing_score", "rf_score", "pw_score")
+
+
+class PriMatch(Classifier):
+    """Scores each train against the library's modes by likelihood. Needs no samples."""
+
+    name: ClassVar[str] = "pri-match"
+    learns_from: ClassVar[Literal["modes"]] = "modes"
+
+    def fit(self, inputs: Sequence[Mode], labels: Ints) -> State:
+        return {**likelihood.catalogue_of(inputs)._asdict(), "labels": np.array(labels, np.int64)}
+
+    def predict(self, state: State, inputs: Trains) -> Predictions:
+        catalogue = likelihood.Catalogue(*(state[field] for field in likelihood.Catalogue._fields))
+        findings = likelihood.match(catalogue, inputs)
+        verdicts, confidence, reasons = likelihood.judge(findings, inputs.lengths, catalogue, state["labels"])
+
+        modes = findings["mode"].copy()
+        figures = {key: np.where(modes == NOBODY, np.nan, findings[key]) for key in ("score", *EVIDENCE)}
+        figures["explained"] = np.rint(figures["explained"])
+        figures["spurious"] = inputs.lengths[:, None] / figures["explained"].clip(min=1) - 1
+        labels = np.append(state["labels"], NOBODY)[modes]
+        return Predictions(labels, figures.pop("score"), verdicts, confidence, reasons, modes, figures)
+
+    def describe(self, state: State, names: Mapping[int, str]) -> str:
+        labels = state["labels"]
+        return f"Matches against {len(labels):,} modes of {len(np.unique(labels)):,} emitters."
+
+
+@hookimpl
+def workbench_classifiers() -> list[type[Classifier]]:
+    return [PriMatch]

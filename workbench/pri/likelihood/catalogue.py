@@ -1,0 +1,89 @@
+"""A library's modes as a few plain arrays."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.pri.emitter import Mode
+from workbench.pri.likelihood.records import Records, layout
+from workbench.pulses import Floats, Ints, offsets_of
+
+FEWEST_FIGURES, MOST_FIGURES = 3, 6  # To which a level is taken to have been typed: 1000 may be 1004.
+RENEWAL_DEVIATION = 0.01  # With more jitter than this, one level is scored by summing over paths,
+ORDERLESS_DEVIATION = 0.08  # and with more than this, a cycle is too: no track can hold its phase.
+
+MODE = layout(
+    "low_us high_us deviation tolerance rounding",  # The first two bound the mean interval.
+    "first_level stop_level gaussian random_order renewal ranged first_rf first_pw stop_pw",
+)
+
+
+class Catalogue(NamedTuple):
+    traits: Floats
+    """A row for each mode: jitter as a standard deviation, tolerance, rounding, Gaussian?, random order?"""
+    levels_us: Floats
+    """A row for each level of each mode: its lowest and highest value."""
+    repeats: Records
+    """Likewise: its fewest and most intervals in a row."""
+    level_offsets: Ints
+    bands: Floats
+    """A row for each band: its lowest and highest value. A mode's RF bands come first, then its PW bands."""
+    band_offsets: Ints
+
+
+def catalogue_of(modes: Sequence[Mode]) -> Catalogue:
+    patterns = [mode.pri.pattern() for mode in modes]
+    positions = _rows([pattern.positions for pattern in patterns], 4)
+    level_offsets = offsets_of([len(pattern.positions) for pattern in patterns])
+    jitter, tolerance, gaussian, random_order = _rows(
+        [[(each.jitter, each.tolerance, each.gaussian, each.random_order) for each in patterns]], 4
+    ).T
+    deviation = np.where(gaussian, jitter, jitter / np.sqrt(3))
+    rounding = np.maximum.reduceat(_rounding(*positions[:, :2].T), level_offsets[:-1])
+    bands = [each for mode in modes for each in (mode.rf_bands, mode.pw_bands)]
+    return Catalogue(
+        np.column_stack([deviation, tolerance, rounding, gaussian, random_order]),
+        positions[:, :2].copy(),
+        positions[:, 2:].astype(np.int16),
+        level_offsets,
+        _rows(bands, 2),
+        offsets_of([len(each) for each in bands]),
+    )
+
+
+def mode_records(catalogue: Catalogue) -> Records:
+    """A MODE record for each mode."""
+    modes = np.zeros(len(catalogue.traits), MODE)
+    for name, column in zip(
+        ("deviation", "tolerance", "rounding", "gaussian", "random_order"), catalogue.traits.T, strict=True
+    ):
+        modes[name] = column
+    starts, edges = catalogue.level_offsets[:-1], catalogue.band_offsets
+    modes["first_level"], modes["stop_level"] = starts, catalogue.level_offsets[1:]
+    modes["first_rf"], modes["first_pw"], modes["stop_pw"] = edges[:-1:2], edges[1::2], edges[2::2]
+
+    (low_us, high_us), (fewest, most) = catalogue.levels_us.T, catalogue.repeats.T.astype(np.float64)
+    size = np.add.reduceat(most, starts)
+    modes["low_us"] = np.add.reduceat(low_us * most, starts) / size
+    modes["high_us"] = np.add.reduceat(high_us * most, starts) / size
+    modes["ranged"] = np.logical_or.reduceat((low_us < high_us) | (fewest < most), starts)
+    modes["random_order"] &= size > 1
+    blurred = modes["deviation"] > np.where(size == 1, RENEWAL_DEVIATION, ORDERLESS_DEVIATION)
+    modes["renewal"] = modes["random_order"] | blurred
+    return modes
+
+
+def _rows(groups: Sequence[Sequence[Sequence[float]]], width: int) -> Floats:
+    return np.fromiter(chain.from_iterable(chain.from_iterable(groups)), np.float64).reshape(-1, width)
+
+
+def _rounding(low_us: Floats, high_us: Floats) -> Floats:
+    """Half a unit of each level's last figure, as a fraction of it. A range was not rounded."""
+    leading = low_us / 10 ** np.floor(np.log10(low_us))
+    rounding = np.zeros(len(low_us))
+    for figures in range(MOST_FIGURES, FEWEST_FIGURES - 1, -1):
+        digits = leading * 10 ** (figures - 1)
+        rounding = np.where(np.abs(digits - np.rint(digits)) < 1e-6, 0.5 / digits, rounding)
+    return np.where(low_us == high_us, rounding, 0.0)

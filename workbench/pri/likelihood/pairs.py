@@ -1,0 +1,91 @@
+"""Which pulses have a neighbour at a given distance, for 64 pulses at once.
+
+Distances lie on a logarithmic axis of cells. Each cell holds one bit for each pulse, and the cells are
+accumulated by exclusive or, so any window of distances takes two look-ups. Two neighbours in one window
+cancel, which is rare and only costs a little support.
+"""
+
+import numpy as np
+
+from workbench.compiled import inner
+from workbench.pri.likelihood.records import CELLS, WORD, Record, Records
+
+NEIGHBOURS = 10  # Looked at on each side: three intervals' worth even among twice as much clutter.
+CELL_BITS = 16  # Dropping these from a float32 leaves 128 cells an octave.
+FIRST_CELL = int(np.float32(0.25).view(np.int32)) >> CELL_BITS
+CELL_WIDTH = 0.0055  # On average, as a fraction of the distance.
+
+
+@inner
+def cell_of(distance_us: float) -> int:
+    return int(min(max((np.float32(distance_us).view(np.int32) >> CELL_BITS) - FIRST_CELL, 1), CELLS - 1))
+
+
+@inner
+def count_bits(bits: int) -> int:
+    bits -= (bits >> 1) & 0x5555555555555555
+    bits = (bits & 0x3333333333333333) + ((bits >> 2) & 0x3333333333333333)
+    return (((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >> 56
+
+
+@inner
+def index_word(pairs: Record, excerpt: Record, word: int) -> None:
+    """Note the neighbours of one word of pulses, unless that is done."""
+    if pairs.built[word]:
+        return
+    pairs.built[word] = 1
+    for cell in range(CELLS):
+        pairs.later[word, cell] = pairs.earlier[word, cell] = 0
+    for pulse in range(word * WORD, min((word + 1) * WORD, excerpt.count)):
+        bit, now_us = 1 << (pulse % WORD), excerpt.toa_us[pulse]
+        for other in range(pulse + 1, min(pulse + 1 + NEIGHBOURS, excerpt.count)):
+            pairs.later[word, cell_of(excerpt.toa_us[other] - now_us)] ^= bit
+        for other in range(max(pulse - NEIGHBOURS, 0), pulse):
+            pairs.earlier[word, cell_of(now_us - excerpt.toa_us[other])] ^= bit
+    later = earlier = 0
+    for cell in range(CELLS):
+        later, earlier = later ^ pairs.later[word, cell], earlier ^ pairs.earlier[word, cell]
+        pairs.later[word, cell], pairs.earlier[word, cell] = later, earlier
+
+
+@inner
+def support_at(
+    pairs: Record, word: int, windows: Records, position: int, back: tuple[int, int, int]
+) -> tuple[int, int, int, int]:
+    """The pulses that, if sent at this position, have at least 2, 3, 4 and 5 of their 6 nearest neighbours.
+
+    `back` holds the three positions before it.
+    """
+    a = pairs.later[word, windows[position, 0, 0]] ^ pairs.later[word, windows[position, 0, 1]]
+    b = pairs.later[word, windows[position, 1, 0]] ^ pairs.later[word, windows[position, 1, 1]]
+    c = pairs.later[word, windows[position, 2, 0]] ^ pairs.later[word, windows[position, 2, 1]]
+    d = pairs.earlier[word, windows[back[0], 0, 0]] ^ pairs.earlier[word, windows[back[0], 0, 1]]
+    e = pairs.earlier[word, windows[back[1], 1, 0]] ^ pairs.earlier[word, windows[back[1], 1, 1]]
+    f = pairs.earlier[word, windows[back[2], 2, 0]] ^ pairs.earlier[word, windows[back[2], 2, 1]]
+    # Adders, as in hardware, sum the six bits of every pulse side by side.
+    ones_after, twos_after = a ^ b ^ c, (a & b) | (c & (a ^ b))
+    ones_before, twos_before = d ^ e ^ f, (d & e) | (f & (d ^ e))
+    ones, carry = ones_after ^ ones_before, ones_after & ones_before
+    twos = twos_after ^ twos_before ^ carry
+    fours = (twos_after & twos_before) | (carry & (twos_after ^ twos_before))
+    return fours | twos, fours | (twos & ones), fours, fours & (twos | ones)
+
+
+@inner
+def before_first(first: int, stop: int) -> tuple[int, int, int]:
+    """The three positions that come before the first of a cycle."""
+    one = stop - 1
+    two = one - 1 if one > first else stop - 1
+    return one, two, two - 1 if two > first else stop - 1
+
+
+@inner
+def support(pairs: Record, word: int, windows: Records, first: int, stop: int) -> tuple[int, int, int, int]:
+    """As `support_at`, for whichever of a cycle's positions suits each pulse best."""
+    two = three = four = five = 0
+    back = before_first(first, stop)
+    for position in range(first, stop):
+        here = support_at(pairs, word, windows, position, back)
+        two, three, four, five = two | here[0], three | here[1], four | here[2], five | here[3]
+        back = (position, back[0], back[1])
+    return two, three, four, five

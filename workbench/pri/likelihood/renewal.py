@@ -1,0 +1,196 @@
+"""The likelihood of a mode whose intervals are drawn afresh: a jittered one, or one in random order.
+
+No single choice of true pulses stands out from the clutter, so the forward algorithm sums over all of them.
+"""
+
+import math
+
+from workbench.compiled import inner
+from workbench.pri.likelihood.cycle import assumed_error_us
+from workbench.pri.likelihood.links import LONGEST_LINK, list_hops, list_links
+from workbench.pri.likelihood.records import NONE, Record, Scratch
+
+SHARES = (0.99, 0.92, 0.8, 0.67, 0.55, 0.43, 0.3)  # Of the pulses that are true: the values summed over,
+SHARE_CHANCES = (0.15, 0.17, 0.2, 0.2, 0.2, 0.06, 0.02)  # and how usual each is.
+FIRST_SHARE = 3
+USUAL_HEARD = 0.4  # Hearing a smaller share of a radar's pulses grows less likely.
+MOST_HEARD = 0.99
+NEGLIGIBLE = 3.0  # A term this far under the best ends the sum on its side.
+SILENCE_CHANCE = 1e-4  # For each pulse, that the radar stops for a while.
+RESCALE = 1e100
+LEAST_ERROR = 2e-5  # As a fraction of the mean interval.
+ERROR_STEP = 2.5
+
+
+@inner
+def score_renewal(scratch: Scratch, clock: float, error_us: float, deviation: float) -> float:
+    """The score at this clock, TOA error and jitter, summed over the share of true pulses."""
+    chain = scratch.chain
+    list_hops(chain, scratch.cycle, clock, error_us, deviation)
+    list_links(chain, scratch.excerpt)
+    best, total = -math.inf, 0.0
+    for step in range(-1, 2, 2):
+        choice = FIRST_SHARE + max(step, 0)
+        while 0 <= choice < len(SHARES):
+            score = _forward(chain, scratch.excerpt, SHARES[choice]) + math.log(SHARE_CHANCES[choice])
+            if score > best:
+                best, total, chain.share = score, total * math.exp(best - score), SHARES[choice]
+            total += math.exp(score - best)
+            if score < best - NEGLIGIBLE:
+                break
+            choice += step
+    return best + math.log(total)
+
+
+@inner
+def _heard(chain: Record, excerpt: Record, share: float) -> float:
+    return float(min(share * excerpt.rate * chain.mean_us, MOST_HEARD))
+
+
+@inner
+def _forward(chain: Record, excerpt: Record, share: float) -> float:
+    """`forward[j]` sums every path that ends on pulse j, relative to all pulses so far being clutter."""
+    heard = _heard(chain, excerpt, share)
+    clutter = excerpt.rate - heard / chain.mean_us
+    weight = heard / clutter
+    for slots in range(1, LONGEST_LINK + 1):
+        chain.weight[slots], weight = weight, weight * (1 - heard)
+    forgetting = (1 - heard) ** LONGEST_LINK
+    fading = heard / (1 - heard / 2) / chain.mean_us  # The rate at which a silence of unknown phase ends.
+    memory_us = (LONGEST_LINK + 0.5) * chain.mean_us
+    now_us, forward = excerpt.heard_us, chain.forward
+
+    score = excerpt.count * math.log(clutter / excerpt.rate) + (excerpt.rate - clutter) * excerpt.live_us
+    waiting, silent, oldest, link = 1.0, 1.0, 0, 0
+    since_us = now_us[0] - 0.5 / excerpt.rate
+    for pulse in range(excerpt.count):
+        waiting *= math.exp(-fading * (now_us[pulse] - since_us))
+        since_us = now_us[pulse]
+        while since_us - now_us[oldest] > memory_us:
+            waiting += (
+                forward[oldest] * forgetting * math.exp(fading * (memory_us - since_us + now_us[oldest]))
+            )
+            oldest += 1
+        total = (waiting + SILENCE_CHANCE * silent) * fading / clutter
+        while link < chain.link_stop[pulse]:
+            total += (
+                forward[chain.link_from[link]]
+                * chain.weight[chain.link_slots[link]]
+                * chain.link_density[link]
+            )
+            link += 1
+        forward[pulse], silent = total, silent + total
+
+        if pulse + 1 == excerpt.count or excerpt.stretch[pulse + 1] != excerpt.stretch[pulse]:
+            since_us += 0.5 / excerpt.rate
+            total = waiting * math.exp(-fading * 0.5 / excerpt.rate) + SILENCE_CHANCE * silent
+            for other in range(oldest, pulse + 1):
+                total += forward[other] * _survival(heard, (since_us - now_us[other]) / chain.mean_us)
+            score, waiting, silent, oldest = score + math.log(total), 1.0, 1.0, pulse + 1
+        elif total > RESCALE:
+            score, waiting, silent = score + math.log(RESCALE), waiting / RESCALE, silent / RESCALE
+            for other in range(pulse + 1):
+                forward[other] /= RESCALE
+    return float(score + 3 * min(math.log(heard / USUAL_HEARD), 0.0))
+
+
+@inner
+def _survival(heard: float, slots: float) -> float:
+    """The chance of hearing nothing for this many intervals after a pulse."""
+    return math.exp(math.log(1 - heard) * max(slots - 0.5, 0.0))
+
+
+@inner
+def fit_renewal(scratch: Scratch) -> None:
+    """Score the cycle in hand, moving the clock and the TOA error for as long as that pays."""
+    fit, cycle = scratch.fits[0], scratch.cycle
+    jitter_us = cycle.deviation * cycle.mean_us
+    clock, error_us = 1.0, first_error_us(cycle)
+    fit.score, step = -math.inf, 1 / ERROR_STEP
+    for attempt in range(10):
+        score = score_renewal(scratch, clock, error_us, cycle.deviation)
+        if score > fit.score:
+            fit.score, fit.clock, fit.error_var = score, clock, error_us**2
+            clock = _trace_back(scratch)
+            clock = min(max(clock, 1 - cycle.slack), 1 + cycle.slack)
+        elif attempt <= 2 and step < 1:
+            step = ERROR_STEP
+        else:
+            break
+        error_us = math.sqrt(fit.error_var) * (step if attempt else 1.0)
+        if (
+            attempt
+            and not max(LEAST_ERROR * cycle.mean_us, 0.03 * jitter_us) < error_us < 0.05 * cycle.mean_us
+        ):
+            break
+    precision = (
+        2.5 * math.hypot(jitter_us, math.sqrt(fit.error_var)) / cycle.mean_us / math.sqrt(fit.explained)
+    )
+    fit.score += min(math.log(precision / (2 * cycle.slack)), 0.0)
+
+
+@inner
+def first_error_us(cycle: Record) -> float:
+    """The TOA error to start from. Without jitter to hide it, it must cover the unknown clock too."""
+    return float(0.7 * assumed_error_us(cycle.mean_us) + 0.4 * cycle.slack * cycle.mean_us)
+
+
+@inner
+def _trace_back(scratch: Scratch) -> float:
+    """Note a likely path in the fit, and give the clock that it suggests."""
+    chain, excerpt, cycle, fit = scratch.chain, scratch.excerpt, scratch.cycle, scratch.fits[0]
+    fit.explained = chain.share * excerpt.count
+    fit.missing = 1 - _heard(chain, excerpt, chain.share)
+    _best_paths(chain, excerpt)
+    fit.hits = fit.links = fit.segments = 0
+    heard_us = nominal_us = 0.0
+    wanted, slot = NONE, 0
+    for pulse in range(excerpt.count - 1, -1, -1):
+        link = chain.best_link[pulse]
+        if wanted == NONE and link != NONE and _ends_path(chain, excerpt, pulse):
+            wanted, fit.segments = pulse, fit.segments + 1
+            fit.position[pulse] = 0
+        fit.segment[pulse] = fit.segments * (wanted != NONE)
+        if pulse != wanted:
+            fit.position[pulse] = NONE
+            continue
+        fit.slot[pulse], fit.hits, wanted = slot, fit.hits + 1, NONE
+        if link != NONE:
+            wanted, hop = int(chain.link_from[link]), chain.link_hop[link]
+            slot -= chain.hop_slots[hop]
+            fit.position[wanted] = hop * (hop < cycle.size)
+            fit.link_from[fit.links], fit.link_to[fit.links] = wanted, pulse
+            fit.links += 1
+            if chain.hop_spread_us[hop] < 0.5 * chain.mean_us or cycle.deviation > 0:
+                heard_us += excerpt.toa_us[pulse] - excerpt.toa_us[wanted]
+                nominal_us += chain.hop_us[hop]
+    return float(fit.clock * heard_us / nominal_us if nominal_us else fit.clock)
+
+
+@inner
+def _best_paths(chain: Record, excerpt: Record) -> None:
+    """Viterbi: the log weight of the best path to each pulse, and its last link."""
+    heard = _heard(chain, excerpt, chain.share)
+    clutter = excerpt.rate - heard / chain.mean_us
+    link, restart, lost = 0, 0.0, math.log(1 - heard)
+    for pulse in range(excerpt.count):
+        best, chain.best_link[pulse] = restart + LONGEST_LINK * lost - 1, NONE
+        while link < chain.link_stop[pulse]:
+            score = math.log(chain.link_density[link] * heard / clutter + 1e-300)
+            score += chain.forward[chain.link_from[link]] + (chain.link_slots[link] - 1) * lost
+            if score > best:
+                best, chain.best_link[pulse] = score, link
+            link += 1
+        chain.forward[pulse], restart = best, max(restart, best)
+
+
+@inner
+def _ends_path(chain: Record, excerpt: Record, pulse: int) -> bool:
+    """Whether no recent pulse ends a better path."""
+    for other in range(max(pulse - 2 * LONGEST_LINK, 0), pulse):
+        if (
+            excerpt.stretch[other] == excerpt.stretch[pulse]
+            and chain.forward[other] > chain.forward[pulse] + 2
+        ):
+            return False
+    return True

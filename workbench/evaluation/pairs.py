@@ -19,7 +19,7 @@ def methods_of(registry: Registry, pairs: Sequence[str], settings: Mapping[str, 
         Pipeline.choose(registry, extractor, classifier, own)  # So that only a setting can be at fault below.
     shared: dict[str, dict[str, Any]] = {name: {} for name in parsed}
     for key, value in settings.items():
-        takers = [name for name, (*plugins, _) in parsed.items() if _takes(registry, *plugins, {key: value})]
+        takers = [name for name, pair in parsed.items() if _takes(registry, *pair[:2], {key: value})]
         if not takers:
             raise WorkbenchError(f'None of these pairs takes "{key}={value}". See: workbench plugin list')
         for name in takers:

@@ -64,11 +64,18 @@ def _cells_among(points: Floats, axes: list[int]) -> list[Cells]:
     for place in crowded_places(points[axes], errors[axes]).T:
         centre = np.full(3, np.nan)
         centre[axes] = place
-        if (cell := _cell(points[:, _within_gate(points, centre, 1.5 * errors)])) is not None:
+        cell = _cell(points[:, _within_gate(points, centre, 1.5 * errors)])
+        if cell is not None and _stands_alone(cell, points):
             tight.append(cell)
             points = points[:, ~_within_gate(points, cell.centres[0], cell.spreads[0])]
     broad = _cell(points)  # Clutter, as a rule. Timing will show whether a radar is in it.
     return tight if broad is None else [*tight, broad]
+
+
+def _stands_alone(cell: Cells, points: Floats) -> bool:
+    """Whether the ground around a cell is nearly empty, as it is not at the edge of a patch of clutter."""
+    around = np.count_nonzero(_within_gate(points, cell.centres[0], 2 * cell.spreads[0])) - cell.sizes[0]
+    return bool(around < cell.sizes[0] / 3)
 
 
 def _carve(points: Floats, axes: list[int]) -> tuple[list[Cells], Floats]:

@@ -95,7 +95,7 @@ def shunning(radar_us: Floats, others_us: Floats, share: float = 0.35) -> float:
     """
     shortest_us = shortest_interval_us(radar_us)
     places_us = thinned(radar_us, SAMPLE // 2) + shortest_us * NEARBY[:, None]
-    rests_us = shortest_us * RESTS[:4:2, None, None]
+    rests_us = shortest_us * RESTS[:3, None, None]
     counts = np.searchsorted(others_us, places_us + rests_us) - np.searchsorted(
         others_us, places_us - rests_us
     )

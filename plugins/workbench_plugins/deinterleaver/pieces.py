@@ -61,7 +61,7 @@ def _without_flukes(toa_us: Floats, pieces: list[Piece], rest: Ints) -> tuple[li
     """Give back to the rest what is only a regular run of it, as jitter and random order throw up."""
     kept = []
     for piece in pieces:
-        needed = PROOF if len(piece.rows) >= FEWEST_SURE else -PROOF
+        needed = PROOF / 4 if len(piece.rows) >= FEWEST_SURE else -PROOF
         if len(piece.rows) < FEWEST_PULSES or (
             len(piece.rows) < len(rest) and shunning(toa_us[piece.rows], toa_us[rest]) > needed
         ):

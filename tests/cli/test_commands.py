@@ -9,7 +9,10 @@ import pytest
 
 from tests.helpers import contents, emitter, library_file, start
 
-RECORD = "id source train pulses model model_version site heard_at recognized_at verdict emitter mode confidence reason candidates"
+RECORD = (
+    "id source train pulses model model_version site heard_at recognized_at "
+    "verdict emitter mode confidence reason candidates"
+)
 
 
 @pytest.fixture

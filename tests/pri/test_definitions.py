@@ -97,6 +97,13 @@ def test_same_seed_gives_the_same_pulses():
     assert first.tolist() == again.tolist() != other.tolist()
 
 
+def test_commonest_interval_of_a_noisy_stagger_is_one_of_its_levels():
+    levels_us = np.array([900, 1100, 1000, 1250])
+    noise = Noise(missing=0.2, spurious=0.2, toa_error_us=1)
+    found_us = typical(simulate(mode(kind="staggered", levels_us=levels_us.tolist()), 200, noise)).pri_us
+    assert np.mean(np.abs(found_us[:, None] - levels_us).min(axis=1) < 10) > 0.95
+
+
 def test_typical_values_survive_gaps_north_and_empty_trains():
     toa_us = np.delete(np.arange(400.0) * 250, np.s_[::3])
     bearings = np.resize([359.0, 1.0, 358.0, np.nan, 359.5], len(toa_us))

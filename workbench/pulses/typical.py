@@ -8,7 +8,7 @@ from workbench.pulses.ragged import Floats, Ints
 from workbench.pulses.trains import Trains
 
 PICKED = 63  # Pulses looked at, spread evenly over a train. More would not move a median that matters.
-CROWD = PICKED // 5  # The commonest interval is the middle of the tightest crowd of this many.
+ALIKE = 1.02  # Intervals within this ratio count as one, when finding the commonest.
 
 
 class Typical(NamedTuple):
@@ -52,5 +52,7 @@ def _median_bearing(bearings_deg: Floats) -> Floats:
 
 def _commonest(values: Floats) -> Floats:
     values = np.sort(values)
-    widths = np.nan_to_num(values[:, CROWD:] / values[:, :-CROWD], nan=np.inf)
-    return values[np.arange(len(values)), widths.argmin(axis=1) + CROWD // 2]
+    reach, followers = values * ALIKE, np.zeros(values.shape, np.uint8)
+    for ahead in range(1, PICKED // 2 + 1):
+        followers[:, :-ahead] += values[:, ahead:] <= reach[:, :-ahead]
+    return values[np.arange(len(values)), followers.argmax(axis=1) + followers.max(axis=1) // 2]

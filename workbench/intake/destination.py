@@ -29,7 +29,7 @@ def replacing(destination: StrPath) -> Iterator[IO[bytes]]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    target = Path(destination).expanduser().resolve()
+    target = Path(destination).resolve()
     draft = target.with_name(f".{os.urandom(8).hex()}.part")
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):

@@ -1,6 +1,7 @@
 """Opening what users name: a file, a compressed file, a pipe or standard input."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,13 +9,14 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
+from zipfile import ZipFile
 
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, in_one_line
 
 StrPath = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
-COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ\0": "lzma"}
+COMPRESSIONS = {b"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", b"\xfd7zXZ\0": "lzma"}
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 ZIP = b"PK\x03\x04"
 HEAD_BYTES = 4096
@@ -34,8 +36,8 @@ def name_of(path: StrPath) -> str:
 def is_same_file(source: StrPath, destination: StrPath) -> bool:
     """Whether writing the one would destroy the other, by whatever name or redirection it is read."""
     try:
-        read = os.fstat(sys.stdin.fileno()) if source == STANDARD_STREAM else Path(source).expanduser().stat()
-        return os.path.samestat(read, Path(destination).expanduser().stat())
+        read = os.fstat(sys.stdin.fileno()) if source == STANDARD_STREAM else Path(source).stat()
+        return os.path.samestat(read, Path(destination).stat())
     except OSError:
         return False
 
@@ -59,41 +61,61 @@ def naming(name: str) -> Iterator[None]:
 @contextmanager
 def plain_file(path: StrPath, largest: int) -> Iterator[Path]:
     """An uncompressed file that can be read twice: the one named, or else a temporary copy."""
-    with ExitStack() as stack:
-
-        def copy(stream: IO[bytes], name: str, most: int) -> Path:
-            folder = Path(stack.enter_context(TemporaryDirectory(prefix="workbench-")))
-            return _copied(stream, folder / name, most)
-
-        file = Path(path).expanduser()
-        if path != STANDARD_STREAM and not file.exists():
-            raise WorkbenchError(f"{os.fspath(path)}: no such file.")
+    file = Path(path)
+    if path != STANDARD_STREAM and not os.access(file, os.F_OK):
+        raise WorkbenchError(f"{os.fspath(path)}: no such file.")
+    with ExitStack() as copies:
         with naming(name_of(path)):
             if path == STANDARD_STREAM:
-                file = copy(sys.stdin.buffer, "stdin", largest)
+                file = _copied(sys.stdin.buffer, "stdin", largest, copies)
             elif not file.is_file():
-                file = copy(stack.enter_context(file.open("rb")), file.name, largest)
-            _refuse_size(file.stat().st_size, largest)
-            most = min(largest, max(ANY_EXPANSION_BYTES, GREATEST_EXPANSION * file.stat().st_size))
-            if module := next(
-                (m for magic, m in COMPRESSIONS.items() if head_of(file).startswith(magic)), None
-            ):
-                name = file.stem if file.suffix.lower() in COMPRESSED_SUFFIXES else file.name
-                with _unpacking(), import_module(module).open(file) as stream:
-                    file = copy(stream, name, most)
-            if head_of(file).startswith(ZIP):
-                _refuse_size(_unzipped_bytes(file), min(most, LARGEST_ARCHIVE))
+                with file.open("rb") as pipe:
+                    file = _copied(pipe, file.name, largest, copies)
+            _refuse_size(size := file.stat().st_size, largest)
+            file = _unpacked(file, min(largest, max(ANY_EXPANSION_BYTES, GREATEST_EXPANSION * size)), copies)
             if not file.stat().st_size:
                 raise WorkbenchError("the file is empty.")
         yield file
 
 
-def _copied(stream: IO[bytes], target: Path, most: int) -> Path:
-    with target.open("wb") as file:
+def _unpacked(file: Path, most: int, copies: ExitStack) -> Path:
+    head = head_of(file)
+    try:
+        for magic, module in COMPRESSIONS.items():
+            if re.match(magic, head):
+                with import_module(module).open(file) as stream:
+                    name = file.stem if file.suffix.lower() in COMPRESSED_SUFFIXES else file.name
+                    file = _copied(stream, name, most, copies)
+        return _unzipped(file, most, copies) if head_of(file).startswith(ZIP) else file
+    except WorkbenchError:
+        raise
+    except Exception as error:  # Each decompressor has errors of its own.
+        raise WorkbenchError(f"it cannot be unpacked ({in_one_line(error)}). Was it cut short?") from error
+
+
+def _unzipped(file: Path, most: int, copies: ExitStack) -> Path:
+    """The one file in a zip archive. A format that is itself an archive, such as xlsx, stays as it is."""
+    with ZipFile(file) as archive:
+        members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX")]
+        if file.suffix.lower() != ".zip":
+            _refuse_size(sum(member.file_size for member in members), min(most, LARGEST_ARCHIVE))
+            return file
+        if len(members) != 1:
+            raise WorkbenchError(f"it holds {len(members)} files. Unpack it, and name those that you want.")
+        with archive.open(members[0]) as stream:
+            inner = _copied(stream, Path(members[0].filename).name, most, copies)
+    if head_of(inner).startswith(ZIP) and inner.suffix.lower() == ".zip":
+        raise WorkbenchError("it holds another zip archive. Unpack it first.")
+    return _unzipped(inner, most, copies) if head_of(inner).startswith(ZIP) else inner
+
+
+def _copied(stream: IO[bytes], name: str, most: int, copies: ExitStack) -> Path:
+    copy = Path(copies.enter_context(TemporaryDirectory(prefix="workbench-")), name)
+    with copy.open("wb") as file:
         while piece := stream.read(PIECE_BYTES):
             file.write(piece)
             _refuse_size(file.tell(), most)
-    return target
+    return copy
 
 
 def _refuse_size(size: int, most: int) -> None:
@@ -102,20 +124,3 @@ def _refuse_size(size: int, most: int) -> None:
             f"its contents are larger than the limit of {most // MEGABYTE:,} MB. "
             "Unpack it if it is compressed, or split it into smaller files."
         )
-
-
-def _unzipped_bytes(path: Path) -> int:
-    from zipfile import ZipFile
-
-    with _unpacking(), ZipFile(path) as archive:
-        return sum(member.file_size for member in archive.infolist())
-
-
-@contextmanager
-def _unpacking() -> Iterator[None]:
-    try:
-        yield
-    except WorkbenchError:
-        raise
-    except Exception as error:  # Each decompressor has errors of its own.
-        raise WorkbenchError(f"it cannot be unpacked ({error}). Is it damaged, or cut short?") from error

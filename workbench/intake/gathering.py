@@ -84,10 +84,9 @@ def measurements_of(pulses: pl.DataFrame) -> dict[str, Floats]:
 
 def _runs(pulses: pl.DataFrame) -> tuple[Ints, Ints]:
     """The trains among sorted pulses, and their offsets."""
-    trains = pulses["train"].set_sorted()
-    distinct = trains.unique(maintain_order=True)
-    starts = trains.search_sorted(distinct, "left").cast(pl.Int64)
-    return distinct.to_numpy(), np.append(starts.to_numpy(), len(trains))
+    trains = pulses["train"].to_numpy()
+    starts = np.flatnonzero(np.append(len(trains) > 0, trains[1:] != trains[:-1]))
+    return trains[starts], np.append(starts, len(trains))
 
 
 def _earliest(pulses: pl.DataFrame, offsets: Ints) -> tuple[pl.DataFrame, Ints]:

@@ -100,16 +100,17 @@ def table_text(emitters: Iterable[Fields], separator: str) -> str:
 def table_emitters(text: str) -> Iterator[tuple[str, Fields]]:
     """Each emitter of a CSV or TSV file in its library-file form, after the row where it starts."""
 
-    def rows(separator: str) -> Iterator[Row]:
-        return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    def rows(separator: str, strict: bool) -> Iterator[Row]:
+        lines = io.StringIO(text, newline="")
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
+    table: list[Row] = []
     try:
-        separator = max(
-            SEPARATORS, key=lambda mark: max(map(_merit, islice(rows(mark), ROWS_SEARCHED)), default=0)
-        )
-        table = list(rows(separator))
+        separator = max(SEPARATORS, key=lambda mark: _best_merit(rows(mark, strict=False)))
+        for row in rows(separator, strict=True):
+            table.append(row)
     except csv.Error as error:
-        raise WorkbenchError(f"it is not a valid table: {error}.") from None
+        raise WorkbenchError(f"row {len(table) + 1}: {error}. Is a quotation mark out of place?") from None
     return _emitters(table, separator)
 
 
@@ -125,7 +126,11 @@ def workbook_emitters(data: bytes) -> Iterator[tuple[str, Fields]]:
     except fastexcel.FastExcelError as error:
         raise WorkbenchError(f"it cannot be read as a workbook: {str(error).splitlines()[0]}.") from None
     tables = [sheet.to_polars().fill_null("").rows() for sheet in sheets]
-    return _emitters(max(tables, key=lambda rows: max(map(_merit, rows[:ROWS_SEARCHED]), default=0)), None)
+    return _emitters(max(tables, key=_best_merit), None)
+
+
+def _best_merit(rows: Iterable[Row]) -> int:
+    return max(map(_merit, islice(rows, ROWS_SEARCHED)), default=0)
 
 
 def _merit(row: Row) -> int:
@@ -141,7 +146,7 @@ def _emitters(table: Sequence[Row], separator: str | None) -> Iterator[tuple[str
             'no "emitter" column. A library table has the columns that `emitter export` writes.'
         )
     first = table.index(header) + 1
-    if first < len(table) and is_units_row(table[first]):
+    if first < len(table) and is_units_row(table[first]) and _fills_numeric_column(table[first], header):
         header, first = with_units(header, table[first]), first + 1
     columns = _columns(header)
     numeric = [place for place, _, found in columns if found.quantity not in TEXTS]
@@ -160,6 +165,11 @@ def _emitters(table: Sequence[Row], separator: str | None) -> Iterator[tuple[str
         if fields and not _is_totals(fields):
             _add_row(emitters, fields if has_kinds else _with_kind(fields), f"row {number}")
     return iter(emitters.values())
+
+
+def _fills_numeric_column(row: Row, header: Row) -> bool:
+    filled = (heading(name) for name, cell in zip(header, row, strict=False) if cell)
+    return any(found and found.quantity not in TEXTS for found in filled)
 
 
 def _is_totals(fields: Fields) -> bool:

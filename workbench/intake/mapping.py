@@ -1,6 +1,7 @@
 """Which column holds each quantity, and in what unit: from the header, and from what the user says."""
 
 import logging
+import re
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -62,7 +63,7 @@ def _quantity(key: str) -> str:
 
 def _told_column(names: Sequence[str], key: str, column: str | int) -> str | None:
     text = str(column).strip()
-    for spelling in (str, str.casefold, lambda name: name.casefold().partition(" (")[0]):
+    for spelling in (str, str.casefold, lambda name: re.split(r"\s*[(\[]", name.casefold())[0]):
         if isinstance(column, str) and (same := [name for name in names if spelling(name) == spelling(text)]):
             return same[0]
     if text.casefold() in LEFT_OUT:

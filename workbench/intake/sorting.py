@@ -24,8 +24,8 @@ class _Run(NamedTuple):
 
     def between(self, key: str, low: int, high: int) -> pl.DataFrame:
         start, stop = (np.searchsorted(self.marks, [low, high]) * MARK_SPACING).tolist()
-        rows = self.rows[max(start - MARK_SPACING, 0) : stop].collect()
-        return rows[rows[key].search_sorted(low, "left") : rows[key].search_sorted(high, "left")]
+        rows = self.rows[max(start - MARK_SPACING, 0) : stop].collect(engine="in-memory")
+        return rows[slice(*np.searchsorted(rows[key].to_numpy(), [low, high]).tolist())]
 
 
 class Sorter:

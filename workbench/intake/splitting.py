@@ -11,13 +11,14 @@ from workbench.intake.gathering import ORDER, Gathering
 from workbench.intake.intercepts import Intercepts, Layout
 from workbench.intake.labels import LABELS
 from workbench.intake.recording import Modes, radar_name, split
-from workbench.intake.sorting import Sorter
+from workbench.intake.sorting import MOST_BYTES_HELD, Sorter
 from workbench.intake.sources import raw_table
 from workbench.intake.table import PulseTable
 from workbench.plugin.registry import Registry
 from workbench.progress import Progress
 
 WHOLE_RECORDING = "all"
+RECORDING_SHARE = 4  # A recording leaves most memory to its deinterleaver, and to the trains found in it.
 
 
 def table_trains(
@@ -47,8 +48,7 @@ def table_trains(
 
 @contextmanager
 def in_time_order(chunks: Iterable[pl.DataFrame]) -> Iterator[Sorter]:
-    # It shares memory with a deinterleaver, and with the trains that are gathered from it.
-    with Sorter("toa_ns", most_bytes_held=50_000_000) as recording:
+    with Sorter("toa_ns", most_bytes_held=MOST_BYTES_HELD // RECORDING_SHARE) as recording:
         for chunk in chunks:
             recording.add(chunk.drop("train"))
         yield recording

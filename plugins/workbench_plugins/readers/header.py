@@ -36,7 +36,7 @@ class Header(NamedTuple):
     first_row: int
     """The index of the first row below it."""
     merit: tuple[float, ...]
-    """Higher for the better of two readings of one file. It starts with the number of known names."""
+    """Higher for the better of two readings of one file. It starts with 0 if no time column is named."""
 
 
 def find_header(rows: Sequence[Row]) -> Header:
@@ -86,11 +86,14 @@ def _named(rows: Sequence[Row], index: int, below: list[int]) -> Header | None:
     units = rows[below[0]] if below and is_units_row(rows[below[0]]) else ()
     below = below[1:] if units else below
     times = [cell for row in below for place in timing for cell in rows[row][place : place + 1]]
-    if below and not any(map(VALUE.fullmatch, times)):
-        return None
-    leads = not below or any(map(VALUE.fullmatch, rows[below[0]]))
-    fits = not below or len(rows[below[0]]) == len(rows[index])
-    return Header(_names(rows[index], units), below[0] if below else len(rows), (len(known), leads, fits))
+    timed = not below or any(map(VALUE.fullmatch, times))
+    if not timed and all(known[place].vague for place in timing):
+        return None  # A setting, such as "Time;local".
+    first = rows[below[0]] if below else rows[index]
+    leads = not below or any(map(VALUE.fullmatch, first))
+    fits = len(_trimmed(first)) <= len(_trimmed(rows[index])) <= len(first)
+    merit = (1 + 2 * timed + leads, len(known), fits)
+    return Header(_names(rows[index], units), below[0] if below else len(rows), merit)
 
 
 def _by_shape(rows: Sequence[Row], filled: list[int]) -> Header:
@@ -103,7 +106,9 @@ def _by_shape(rows: Sequence[Row], filled: list[int]) -> Header:
     above = [rows[index] for index in filled if index < first]
     units = above.pop() if len(above) > 1 and is_units_row(above[-1]) else ()
     width = len(rows[first])
-    titled = bool(above) and any(above[-1]) and len(_trimmed(rows[first])) <= len(above[-1]) <= width + 1
+    titled = (
+        bool(above) and _shape(above[-1]) != 2 and len(_trimmed(rows[first])) <= len(above[-1]) <= width + 1
+    )
     values = sum(bool(VALUE.fullmatch(cell)) for cell in rows[first])
     merit = (0, (values > 0) + titled * (width > 1) + values / width, width)
     return Header(_names(above[-1] if titled else [""] * len(_trimmed(rows[first])), units), first, merit)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,8 @@ from workbench_plugins.readers.header import ROWS_SEARCHED, Header, find_header,
 from workbench_plugins.readers.lines import ahead, blocks
 
 SPACES = " "
-SEPARATORS = (",", ";", "\t", "|", SPACES)
+WIDE_SPACES = "  "  # The same, under a header whose names have single spaces in them.
+SEPARATORS = (",", ";", "\t", "|", SPACES, WIDE_SPACES)
 SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: ?[(\[][^)\]]*[)\]])?')  # "TOA (s)" is one cell.
 HEADER_MARK = re.compile(r"^\s*[#%]+\s*(?=[^\W\d])")  # NumPy and MATLAB write their headers as comments.
 SURPLUS = "#surplus"
@@ -43,22 +45,27 @@ def _dialect(lines: list[str]) -> tuple[str, Header]:
     # Semicolons stand for "no separator" too, because they leave a decimal comma whole.
     present = [mark for mark in SEPARATORS if mark == ";" or any(mark in line for line in lines)]
     readings = [(mark, find_header([_cells(line, mark) for line in lines])) for mark in present]
-    return max(readings, key=lambda reading: reading[1].merit)
+    separator, header = max(readings, key=lambda reading: reading[1].merit)
+    return separator[0], header
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    line = HEADER_MARK.sub("", line[: csv.field_size_limit()]).replace("\0", "")
-    if separator == SPACES:
+    line = HEADER_MARK.sub("", line[: csv.field_size_limit()])
+    if separator == WIDE_SPACES and not any(map(str.isdigit, line)):
+        return re.split(r"\s\s+", line.strip())
+    if separator.startswith(SPACES):
         return [cell.strip('"') for cell in SPACED_CELL.findall(line)]
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
 def _parsed(text: bytes, separator: str, names: list[str], row: int) -> pl.DataFrame:
     data = _single_spaced(text) if separator == SPACES else text
+    if separator != SPACES and b'"' in data:
+        data = data.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
     body = _as_numbers(data, separator, names)
     if body is None:
         body = _as_text(data, separator, names, row)
-    body = body.with_columns(pl.int_range(row, row + pl.len()).alias(ROW))
+    body = body.hstack([pl.int_range(row, row + len(body), eager=True).alias(ROW)])
     if SURPLUS in body.columns:
         _refuse_misfits(body, names, separator)
     return body.drop(SURPLUS, strict=False)
@@ -71,9 +78,7 @@ def _as_numbers(data: bytes, separator: str, names: list[str]) -> pl.DataFrame |
     decimal_comma = separator == ";" and b"." not in data
     schema = {name: pl.Float64 if name in scales else pl.String for name in names}
     try:
-        body = pl.read_csv(
-            data, has_header=False, separator=separator, schema=schema, decimal_comma=decimal_comma
-        )
+        body = _read_csv(data, separator, schema=schema, decimal_comma=decimal_comma)
     except pl.exceptions.PolarsError:
         return None
     times = [name for name in scales if headings[name].quantity == "toa"]
@@ -86,18 +91,21 @@ def _as_text(data: bytes, separator: str, names: list[str], row: int) -> pl.Data
     ruler = (separator * len(names) + "\n").encode()
     schema = dict.fromkeys([*names, SURPLUS], pl.String)
     try:
-        return pl.read_csv(
-            ruler + data,
-            has_header=False,
-            separator=separator,
-            schema=schema,
-            truncate_ragged_lines=True,
-            encoding="utf8-lossy",
+        return _read_csv(
+            ruler + data, separator, schema=schema, truncate_ragged_lines=True, encoding="utf8-lossy"
         )[1:]
     except pl.exceptions.PolarsError:
         lines = enumerate(io.BytesIO(data), row)
         where = next((f"row {number}: " for number, line in lines if line.count(b'"') % 2), "")
         raise WorkbenchError(f"{where}a quotation mark is out of place. Close it, or take it out.") from None
+
+
+def _read_csv(data: bytes, separator: str, **options: Any) -> pl.DataFrame:
+    # Where no cell starts with a quotation mark, any others stand for inches.
+    quoted = b'"' in data and (data.startswith(b'"') or b'\n"' in data or f'{separator}"'.encode() in data)
+    return pl.read_csv(
+        data, has_header=False, separator=separator, quote_char='"' if quoted else None, **options
+    )
 
 
 def _refuse_misfits(body: pl.DataFrame, names: list[str], separator: str) -> None:

@@ -24,12 +24,12 @@ PLUGINS: Columns[Data] = {
     "Kind": lambda each: each["kind"],
     "Origin": lambda each: each["origin"],
     "Version": lambda each: each["version"],
-    "Settings": lambda each: " ".join(each["settings"]),
+    "Settings": lambda each: _whole(", ".join(each["settings"])),
 }
 RESULTS: Columns[CheckResult] = {
     "Check": lambda each: each.check,
     "Result": lambda each: "passed" if each.passed else "FAILED",
-    "Detail": lambda each: each.detail.removesuffix(".") + ".",  # A sentence is never cut short.
+    "Detail": lambda each: _whole(each.detail),
 }
 
 
@@ -41,6 +41,7 @@ def list_(
 ) -> None:
     """List the installed plugins, with their origins and settings."""
     from workbench.plugin import Plugin
+    from workbench.plugin.listing import listing
     from workbench.plugin.registry import KINDS, Registry
 
     registry, base = Registry(), KINDS[kind] if kind else Plugin
@@ -49,7 +50,7 @@ def list_(
         if name
         else [found for found in registry if issubclass(found.plugin, base)]
     )
-    plugins = [found.as_data() for found in sorted(chosen, key=lambda found: (found.kind, found.plugin.name))]
+    plugins = [listing(found) for found in sorted(chosen, key=lambda found: (found.kind, found.plugin.name))]
     if name and format == "table":
         return _explain(plugins[0])
     show(plugins, format, PLUGINS)
@@ -99,13 +100,18 @@ def check(
         raise typer.Exit(1)
 
 
+def _whole(text: str) -> str:
+    """With a full stop, because a table cuts any other long cell short."""
+    return text and text.removesuffix(".") + "."
+
+
 def _explain(plugin: Data) -> None:
     about = {heading: cell(plugin) for heading, cell in PLUGINS.items() if heading != "Settings"}
     details(about | {"Summary": plugin["summary"], "Learns from": plugin["learns_from"]})
     for setting, default in plugin["settings"].items():
         say(f"\n{setting} = {json_text(default)}", bold=True)
         if meaning := plugin["descriptions"].get(setting):
-            say("  " + " ".join(meaning.split()))
+            say(f"  {meaning}")
     for preset, values in plugin["presets"].items():
         say(f"\npreset = {preset}", bold=True)
         say(f"  {json_text(values)}")

@@ -10,7 +10,6 @@ from typing import Any, TypeVar, cast
 
 import pluggy
 from pydantic import ValidationError
-from pydantic_core import to_jsonable_python
 
 from workbench.errors import WorkbenchError, in_one_line, invalid, no_such
 from workbench.plugin import hooks
@@ -38,25 +37,6 @@ class Installed:
     plugin: type[Plugin]
     package: str
     version: str
-
-    def as_data(self) -> dict[str, Any]:
-        """What `plugin list` shows. `settings` holds each default, or None where there is none."""
-        plugin, fields = self.plugin, self.plugin.model_fields
-        defaults = {
-            name: None if field.is_required() else field.get_default(call_default_factory=True)
-            for name, field in fields.items()
-        }
-        return {
-            "name": plugin.name,
-            "kind": self.kind,
-            "origin": self.package,
-            "version": self.version,
-            "summary": plugin.summary(),
-            "learns_from": getattr(plugin, "learns_from", None),
-            "settings": to_jsonable_python(defaults, fallback=repr),
-            "descriptions": {name: field.description for name, field in fields.items() if field.description},
-            "presets": to_jsonable_python(dict(plugin.presets), fallback=repr),
-        }
 
 
 class Registry:

@@ -34,6 +34,7 @@ class LocalLearner(Classifier):
     """The most times that neighbours are found again."""
 
     def fit(self, inputs: Vectors, labels: Ints) -> State:
+        from workbench_plugins.local_learning.sharpness import best_sharpness
         from workbench_plugins.local_learning.weights import learn_weights
 
         exemplars = Exemplars.learn(inputs, labels)
@@ -41,13 +42,14 @@ class LocalLearner(Classifier):
         ranges[ranges == 0] = 1
         rows, offsets = exemplars.rows / ranges, exemplars.offsets
         weights, _ = learn_weights(rows, offsets, self.sigma, self.penalty, self.passes)
-        return exemplars.as_state() | {"weights": weights, "ranges": ranges}
+        sharpness = best_sharpness(rows, offsets, weights, self.sigma)
+        return exemplars.as_state() | {"weights": weights, "ranges": ranges, "sharpness": sharpness}
 
     def predict(self, state: State, inputs: Vectors) -> Predictions:
         from workbench_plugins.local_learning.neighbours import Neighbours
 
-        known = Exemplars.from_state(state)
-        neighbours = Neighbours(known.rows, known.offsets, state["weights"] / state["ranges"], self.sigma)
+        known, weights = Exemplars.from_state(state), state["sharpness"] * state["weights"] / state["ranges"]
+        neighbours = Neighbours(known.rows, known.offsets, weights, self.sigma)
         return known.answer(inputs, lambda rows, _: -neighbours.expected_distances(rows))
 
     def describe(self, state: State, names: Mapping[int, str]) -> str:

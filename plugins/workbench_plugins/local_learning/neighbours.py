@@ -10,6 +10,7 @@ from workbench_plugins.exemplars.rows import Rows, blocks
 from workbench_plugins.local_learning.kernels import manhattan, weighted_differences
 
 NEGLIGIBLE = 1e-4  # Of the nearest neighbour's chance. Skipping such neighbours saves most of the work.
+OUT_OF_SIGHT = 1e20  # Not infinity, which its chance of zero would turn into NaN.
 BLOCK_PAIRS = 1_000_000  # Several matrices of this size are alive at once, in each thread.
 CELLS_A_THREAD = 20_000_000  # Differences of one feature: about a millisecond's work.
 
@@ -24,11 +25,13 @@ class Neighbours:
         self._weights = weights[self._kept].astype(np.float32)
         self._columns = np.ascontiguousarray(self._weighted(samples).T)
 
-    def expected_distances(self, rows: Rows) -> Floats:
-        """From each row to its nearest neighbour in each class."""
+    def expected_distances(self, rows: Rows, left_out: Ints | None = None) -> Floats:
+        """From each row to its nearest neighbour in each class. Row i does not see sample `left_out[i]`."""
 
         def work(block: slice) -> Rows:
             distances = manhattan(self._weighted(rows[block]), self._columns)
+            if left_out is not None:
+                distances[np.arange(len(distances)), left_out[block]] = OUT_OF_SIGHT
             nearest = np.minimum.reduceat(distances, self._starts, axis=1)
             distances -= nearest.take(self._classes, axis=1)
             chances = np.exp(distances / -self._sigma)

@@ -23,8 +23,7 @@ PRECISION = 1e10  # In machine epsilons of the loss: the neighbours will move ag
 def learn_weights(rows: Rows, offsets: Ints, sigma: float, penalty: float, passes: int) -> tuple[Floats, int]:
     """A weight for each feature, and the passes made. Rows are in 0..1, and class c starts at offsets[c]."""
     rows, offsets = _thinned(rows, offsets)
-    sizes, width = np.diff(offsets), rows.shape[1]
-    anchors = np.flatnonzero(np.repeat((sizes > 1) & (len(sizes) > 1), sizes))
+    anchors, width = with_hit_and_miss(offsets), rows.shape[1]
     weights, goal, loss = np.full(width, max(width, 1) ** -0.5), np.zeros(width), np.inf
     if not len(anchors):
         return weights, 0
@@ -46,6 +45,12 @@ def learn_weights(rows: Rows, offsets: Ints, sigma: float, penalty: float, passe
         if np.linalg.norm(np.sqrt(weights / weights.max()) - np.sqrt(before / before.max())) < SETTLED:
             break
     return best, done
+
+
+def with_hit_and_miss(offsets: Ints) -> Ints:
+    """The samples that have a margin: there are others both in their class and outside it."""
+    sizes = np.diff(offsets)
+    return np.flatnonzero(np.repeat((sizes > 1) & (len(sizes) > 1), sizes))
 
 
 def _step(

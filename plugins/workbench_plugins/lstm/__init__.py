@@ -47,7 +47,7 @@ class Lstm(Classifier):
 
 def _require_torch() -> None:
     if not find_spec("torch"):
-        raise WorkbenchError('Classifier "lstm" needs PyTorch. Run: pip install "emitter-workbench[lstm]"')
+        raise WorkbenchError('Classifier "lstm" needs PyTorch, from the lstm extra: pip install ".[lstm]".')
 
 
 @hookimpl

@@ -82,9 +82,7 @@ def selection(counts: tuple[int, ...], peer_count: int) -> None:
         peak_mb = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
         found = sum(found for found, _ in fits)
-        print(
-            f"  {count:>6,} noise features: {found} seeds of {SEEDS}, {ours_s:.2f} s, {peak_mb:.0f} MB of arrays"
-        )
+        print(f"  {count:>6,} noise features: {found} seeds of {SEEDS}, {ours_s:.2f} s, {peak_mb:.0f} MB")
         if count == peer_count:
             _, peer_s = timed(ReliefF().fit, *spiral(count, 0))
             print(f"         ReliefF: {peer_s:.1f} s, or {peer_s / ours_s:.0f} times as long")

@@ -1,6 +1,7 @@
 """Definitions and answers in words, for every view."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from workbench.records import Candidate, Data, Recognition, Training
@@ -99,6 +100,13 @@ def training_text(done: Training) -> str:
         return text
     lessons = lessons_text(done.emitters, done.samples, done.simulated)
     return f"{text} It knows {lessons}. Features were extracted from {counted(done.extracted, 'train')}."
+
+
+def verdicts_text(results: Sequence[Recognition]) -> str:
+    tally = ", ".join(
+        f"{count:,} {verdict}" for verdict, count in Counter(r.verdict for r in results).items()
+    )
+    return f"Recognised {counted(len(results), 'train')}" + (f": {tally}." if results else ".")
 
 
 def answer_text(result: Recognition) -> str:

@@ -9,6 +9,7 @@ import typer
 from workbench.cli.context import open_library
 from workbench.cli.options import MODE, READING, option, reading_of, taking
 from workbench.cli.output import PAGE, Columns, Format, Limit, details, page_size, say, show, show_data
+from workbench.cli.plot import PlotFile, write_emitter
 from workbench.records import Ambiguity, Change, EmitterRecord
 from workbench.wording import counted, mode_text, pri_text, values_text
 
@@ -104,10 +105,12 @@ def find(ctx: typer.Context, search: Any, limit: Limit = None, format: Format = 
 
 
 @app.command("show")
-def show_one(ctx: typer.Context, name: str, format: Format = "table") -> None:
+def show_one(ctx: typer.Context, name: str, format: Format = "table", plot: PlotFile = None) -> None:
     """Show an emitter and its modes."""
     with open_library(ctx) as library:
         found = library.emitter(name)
+        if plot:
+            write_emitter(library, name, plot)
     if format != "table":
         return show_data(found, format)
     about = {"Description": found.description, "Tags": ", ".join(found.tags), "Source": found.source}

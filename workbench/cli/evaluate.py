@@ -7,6 +7,7 @@ import typer
 from workbench.cli.context import open_library
 from workbench.cli.options import READING, assignments, option, reading_of, taking
 from workbench.cli.output import Columns, Format, say, show, table
+from workbench.cli.plot import PlotFile, write_evaluation
 
 if TYPE_CHECKING:
     from workbench.evaluation import Result
@@ -77,6 +78,7 @@ def evaluate(
     repeats: Annotated[int, typer.Option(help="Simulate this many times over, up to 100.")] = 1,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same folds and trains.")] = 0,
     format: Format = "table",
+    plot: PlotFile = None,
 ) -> None:
     """Compare methods on held-out samples, a test file or simulated trains."""
     if (test or sweep or condition) if paper else figure:
@@ -96,6 +98,8 @@ def evaluate(
         for result in results:
             if result.value is None:  # A sweep's many matrices are left to the other formats.
                 _show_confusion(result)
+    if plot:
+        write_evaluation(results, plot)
 
 
 def _show_confusion(result: "Result") -> None:

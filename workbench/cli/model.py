@@ -8,6 +8,7 @@ import typer
 from workbench.cli.context import open_library
 from workbench.cli.options import assignments
 from workbench.cli.output import Columns, Format, details, say, show, show_data
+from workbench.cli.plot import PlotFile, write_model
 from workbench.export import json_text
 from workbench.records import Model, Training
 from workbench.wording import lessons_text, training_text
@@ -76,10 +77,13 @@ def show_one(
     name: Annotated[str | None, typer.Argument(help="By default, the default model.")] = None,
     version: Version = None,
     format: Format = "table",
+    plot: PlotFile = None,
 ) -> None:
     """Show how a model was made, and what it learned."""
     with open_library(ctx) as library:
         model, learned = library.model(name, version), library.describe_model(name, version)
+        if plot:
+            write_model(library, name, version, plot)
     if format != "table":
         return show_data(model.as_data() | {"learned": learned}, format)
     fields = {heading: cell(model) for heading, cell in COLUMNS.items()}

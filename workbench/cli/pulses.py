@@ -7,6 +7,7 @@ import typer
 from workbench.cli.context import open_library
 from workbench.cli.options import MODE, READING, reading_of, taking, without
 from workbench.cli.output import Columns, Format, note, show
+from workbench.cli.plot import PlotFile, write_recording, write_train
 from workbench.records import Analysis
 from workbench.spans import parse_span
 from workbench.wording import counted, pri_text, values_text
@@ -39,10 +40,16 @@ RADAR: Columns[Any] = {
 
 @app.command()
 @taking(reading=READING)
-def analyze(ctx: typer.Context, file: str, reading: Any, format: Format = "table") -> None:
+def analyze(
+    ctx: typer.Context, file: str, reading: Any, format: Format = "table", plot: PlotFile = None
+) -> None:
     """Estimate the PRI model of each train or radar in a file. It needs no library."""
+    if plot and file == "-":
+        raise typer.BadParameter("--plot reads the file again, so it cannot be standard input.")
     with open_library(ctx) as library:
         show(library.analyze(file, **reading_of(reading)), format, ANALYSIS, fields=Analysis.__slots__)
+        if plot:
+            write_train(library.train_view(file, **reading_of(reading)), plot)
 
 
 @app.command()
@@ -53,10 +60,15 @@ def deinterleave(
     reading: Any,
     out: Annotated[str, typer.Option(help="CSV, TSV or Parquet. - is standard output.")],
     format: Format = "table",
+    plot: PlotFile = None,
 ) -> None:
     """Write a recording's pulses with the radar that each belongs to."""
+    if plot and out == "-":
+        raise typer.BadParameter("--plot draws what was written, so --out must be a file.")
     with open_library(ctx) as library:
         radars = library.deinterleave(file, out, **reading_of(reading))
+        if plot:
+            write_recording(library.recording_view(out), plot)
     if out != "-":
         show(radars, format, RADAR, empty="No radar was found.")
 

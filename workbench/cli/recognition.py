@@ -19,6 +19,7 @@ from workbench.cli.output import (
     show_data,
     table,
 )
+from workbench.cli.plot import PlotFile, write_train
 from workbench.records import Recognition, Run
 from workbench.wording import answer_text, candidate_name, counted, explanation
 
@@ -82,10 +83,12 @@ def list_(ctx: typer.Context, filters: Any, limit: Limit = None, format: Format 
 
 
 @app.command("show")
-def show_one(ctx: typer.Context, id: int, format: Format = "table") -> None:
+def show_one(ctx: typer.Context, id: int, format: Format = "table", plot: PlotFile = None) -> None:
     """Explain one answer: the evidence for each candidate, and every other answer about the train."""
     with open_library(ctx) as library:
         answers = library.recognition_history(id)
+        if plot:
+            write_train(library.recognition_view(id), plot)
     result = next(each for each in answers if each.id == id)
     if format != "table":
         return show_data(result.as_data(evidence=True) | {"explanation": explanation(result)}, format)

@@ -13,9 +13,10 @@ from workbench.library.queries import Querying
 from workbench.library.recognizing import Recognizing
 from workbench.library.review import Reviewing
 from workbench.library.samples import Samples
+from workbench.library.viewing import Viewing
 
 
 class Library(
-    Reviewing, Emitters, Samples, Models, Recognizing, Querying, Analyzing, Evaluating, Maintaining
+    Reviewing, Viewing, Emitters, Samples, Models, Recognizing, Querying, Analyzing, Evaluating, Maintaining
 ):
     """A library of radars: `with Library.open("radars.db") as library`. Threads may share one."""

@@ -1,12 +1,16 @@
 """Picking the one radar that a command is about, out of a recording that may hold several."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 
 from workbench.errors import WorkbenchError, no_such
 from workbench.intake.intercepts import Intercepts
 from workbench.library.hearing import heard_in
+from workbench.pulses import Train
 from workbench.store.answers import Heard
+
+log = logging.getLogger(__name__)
 
 MOST_LISTED = 20
 
@@ -22,6 +26,17 @@ def one_radar(batches: Iterable[Intercepts], train: str | None) -> list[Intercep
     if sum(len(batch.names) for batch in found if batch.deinterleaved) > 1:
         raise several_radars(found)
     return found
+
+
+def chosen_train(batches: Iterable[Intercepts], train: str | None) -> tuple[str, Train]:
+    """The named train or else the first, and what to call it."""
+    rest = iter(batches if train is None else one_radar(batches, train))
+    if (first := next(rest, None)) is None:
+        raise WorkbenchError("There is no train to show.")
+    name = f"{first.source}, {first.names[0]}"
+    if (count := len(first.names) + sum(len(batch.names) for batch in rest)) > 1:
+        log.info("%s is the first of %d trains. For another: workbench plot train --train NAME", name, count)
+    return name, first.trains[0]
 
 
 def several_radars(batches: list[Intercepts]) -> WorkbenchError:

@@ -8,6 +8,7 @@ from workbench.errors import WorkbenchError, no_such
 from workbench.pri.emitter import Mode, parse_mode
 from workbench.pri.kinds import KINDS
 from workbench.spans import positive_span
+from workbench.wording import values_text
 
 INTERVAL_FIELDS = {
     "fixed": ["pri_us"],
@@ -53,6 +54,15 @@ def typed_mode(name: str, fields: ModeFields, base: Mode | None = None, where: s
         given["pri"] = [_interval_us(prf_hz) for prf_hz in _values(given.pop("prf"))]
     earlier = given.pop("pri") if _is_model(given.get("pri")) else data.get("pri", {})
     return parse_mode(data | {"name": name, "pri": _pri(given, earlier)}, where)
+
+
+def typed_fields(mode: Mode) -> dict[str, Any]:
+    """The fields that would make this mode again, with lists as text."""
+    data = mode.as_data()
+    fields = {name: value for name, value in data["pri"].items() if not name.endswith("_us")}
+    lists = {name: data.get(field) for name, field in BAND_FIELDS.items()}
+    lists |= {"pri": _intervals_of(data["pri"]), "pulses": fields.pop("pulses", None)}
+    return fields | {name: values_text(values) for name, values in lists.items() if values}
 
 
 def _pri(given: dict[str, Any], earlier: Mapping[str, Any]) -> dict[str, Any]:

@@ -62,6 +62,12 @@ def by_id(db: Connection, id: int) -> Recognition:
     return next(_read(db, _only(ROWS, db, id)))
 
 
+def by_ids(db: Connection, ids: Sequence[int]) -> list[Recognition]:
+    """A page of them, in this order."""
+    found = {each.id: each for each in _read(db, ROWS.where(column.id.in_(ids)))}
+    return [found[id] for id in ids]
+
+
 def about_same_train(db: Connection, id: int) -> list[Recognition]:
     return list(_read(db, ROWS.where(column.train_id == train_of(db, id)).order_by(column.id)))
 

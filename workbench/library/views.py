@@ -1,0 +1,66 @@
+"""What `Library` gives for plotting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.pri import Mode
+from workbench.pulses import Floats, Ints, Train, Trains
+
+CLUTTER = -1
+UNEXPLAINED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class TrainView:
+    """A train's arrival times, with a mode laid over them."""
+
+    title: str
+    toa_us: Floats
+    mode: Mode | None
+    positions: Ints
+    """For each pulse, the place in the mode's cycle of the interval that it starts, or UNEXPLAINED."""
+    missing_us: Floats
+    """When the mode should have sent a pulse, and none came."""
+
+    @classmethod
+    def of(cls, train: Train, mode: Mode | None, title: str = "") -> "TrainView":
+        if mode is None:
+            return cls(title, train.toa_us, None, np.full(len(train), UNEXPLAINED), np.empty(0))
+        from workbench.pri.likelihood import align
+
+        found = align(mode, train)
+        return cls(title, train.toa_us, mode, found.positions, found.missing_us)
+
+    @property
+    def explained(self) -> Ints:
+        """The rows of the pulses that the mode explains."""
+        return np.flatnonzero(self.positions != UNEXPLAINED)
+
+
+@dataclass(frozen=True, eq=False)
+class RecordingView:
+    """Pulses on one clock, in any order."""
+
+    title: str
+    pulses: Train
+    radars: Ints
+    """For each pulse, an index into `names`, or CLUTTER."""
+    names: Sequence[str]
+
+    @classmethod
+    def of(cls, trains: Trains, names: Sequence[str], title: str = "") -> "RecordingView":
+        radars = np.repeat(np.arange(len(trains)), trains.lengths)
+        starts_us = (trains.origin_ns - min(trains.origin_ns, default=0)) / 1000
+        return cls(title, Train(trains.toa_us + starts_us[radars], **trains.measurements), radars, names)
+
+
+class Timeline(NamedTuple):
+    step: str
+    step_s: int
+    counts: dict[tuple[int, str], int]
+    """By the number of steps since 1970, and verdict."""
+    cut_short: bool
+    """Whether older recognitions were left out."""

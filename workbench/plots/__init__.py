@@ -1,0 +1,26 @@
+"""Plots for commands, pages and notebooks: `train_plot(library.train_view("a.csv")).save("a.png")`."""
+
+from workbench.plots.canvas import Plot
+from workbench.plots.evaluation import confusion_plot, evaluation_plot, sweep_plot
+from workbench.plots.learned import model_plot, tree_plot, weights_plot
+from workbench.plots.modes import emitter_plot, library_plot, mode_plot
+from workbench.plots.recording import recording_plot
+from workbench.plots.timeline import timeline_plot
+from workbench.plots.train import train_panel, train_plot
+
+__all__ = [
+    "Plot",
+    "confusion_plot",
+    "emitter_plot",
+    "evaluation_plot",
+    "library_plot",
+    "mode_plot",
+    "model_plot",
+    "recording_plot",
+    "sweep_plot",
+    "timeline_plot",
+    "train_panel",
+    "train_plot",
+    "tree_plot",
+    "weights_plot",
+]

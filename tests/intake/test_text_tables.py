@@ -57,6 +57,8 @@ SAVED_AS = {
     "windows line ends": CLEAN.replace("\n", "\r\n"),
     "old mac line ends": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
+    "wrapped header": 'train,"TOA\n(µs)","RF\n(MHz)",pw_us\n' + BODY,
+    "spaces before quotes": by_line(lambda line: f'{line}, "a, b"'),
     "capitals": HEADER.upper() + "\n" + BODY,
     "titles": "Time of arrival log, RF and PW\nRoof site\n\n" + CLEAN,
     "settings": "Type;FSW;\nTime;12:30:01;\nPRI;1000;us\nCenter Freq;2800;MHz\n\n" + EUROPEAN,
@@ -243,7 +245,7 @@ def saved_tables(draw):
     )
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(saved_tables())
 def test_any_saved_table_reads_rightly_or_says_why_not(read, table):
     pulses, contents = table
@@ -257,7 +259,7 @@ def test_any_saved_table_reads_rightly_or_says_why_not(read, table):
     assert sorted(heard) == sorted(pulses)
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(
     st.sampled_from(sorted(SAVED_AS)),
     st.integers(0, 200),

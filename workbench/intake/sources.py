@@ -63,6 +63,11 @@ def series_of(name: str, values: Any) -> pl.Series:
         return pl.Series(name, [None if value is None else str(value) for value in values])
 
 
+def _printable(name: object) -> str:
+    """A column's name on one line, and safe to show in a message."""
+    return "".join(filter(str.isprintable, " ".join(str(name).split())))
+
+
 def _in_polars_types(values: np.ndarray[Any, Any]) -> Any:
     match values.dtype.kind:
         case "O":
@@ -88,9 +93,9 @@ def _frame_chunks(frame: Any) -> Iterator[RawChunk]:
     columns = frame.to_dict() if isinstance(frame, pl.DataFrame) else dict(frame.items())
     if not all(hasattr(values, "__len__") and not isinstance(values, str) for values in columns.values()):
         raise WorkbenchError("each column must be an array or a list, with a value for each pulse.")
-    for start in range(0, max([1, *map(len, columns.values())]), FRAME_CHUNK_ROWS):
+    for start in range(0, max(map(len, columns.values()), default=0), FRAME_CHUNK_ROWS):
         rows = slice(start, start + FRAME_CHUNK_ROWS)
-        yield {str(name): getattr(values, "iloc", values)[rows] for name, values in columns.items()}
+        yield {_printable(name): getattr(values, "iloc", values)[rows] for name, values in columns.items()}
 
 
 def _reader_for(path: Path, registry: Registry) -> Reader:
@@ -112,7 +117,7 @@ def _file_chunks(reader: Reader, path: Path) -> Iterator[RawChunk]:
     try:
         for chunk in reader.read(path):
             columns = chunk.to_dict() if isinstance(chunk, pl.DataFrame) else chunk
-            yield {str(name): values for name, values in columns.items()}
+            yield {_printable(name): values for name, values in columns.items()}
     except WorkbenchError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:

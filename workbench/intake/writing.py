@@ -25,7 +25,7 @@ from workbench.intake.table import PulseTable
 from workbench.plugin.registry import Registry
 from workbench.progress import Progress, unwatched
 from workbench.pulses import Trains
-from workbench.spreadsheet import FORMULA_START
+from workbench.spreadsheet import FORMULA_START, GUARDED_START
 
 SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
 ROWS_PER_WRITE = 250_000
@@ -123,10 +123,12 @@ def _tally(chunk: pl.DataFrame) -> pl.DataFrame:
 def _radars(tallies: pl.DataFrame) -> list[Radar]:
     sums = tallies.group_by("train").agg(pl.exclude("first", "last").sum(), pl.min("first"), pl.max("last"))
     rf, pw, east, north = (pl.col(term) / pl.col(f"{term}_count") for term in ("rf", "pw", "east", "north"))
-    duration_us = (pl.col("last") - pl.col("first")) / NS_PER_US
-    aoa = pl.arctan2(east, north).degrees() % 360
-    rows = sums.sort("train").select("train", "pulses", "first", duration_us, rf, pw, aoa).fill_nan(None)
-    return [Radar(radar_name(number), *rest) for number, *rest in rows.iter_rows()]
+    aoa = (pl.arctan2(east, north).degrees() + 360) % 360
+    rows = sums.sort("train").select("train", "pulses", "first", "last", rf, pw, aoa).fill_nan(None)
+    return [
+        Radar(radar_name(number), pulses, first_ns, (last_ns - first_ns) / NS_PER_US, *means)
+        for number, pulses, first_ns, last_ns, *means in rows.iter_rows()
+    ]
 
 
 def _write(destination: StrPath, chunks: Iterable[pl.DataFrame]) -> None:
@@ -157,7 +159,9 @@ def _write_parquet(file: IO[bytes], chunks: Iterable[pl.DataFrame]) -> None:
     with TemporaryDirectory(prefix="workbench-") as folder:
         parts, exact = [], False
         for place, chunk in enumerate(chunks):
-            chunk.write_ipc(path := Path(folder, str(place)))
+            # Names go unguarded, but for one that reading would take for guarded.
+            names = pl.col(pl.String).str.replace(GUARDED_START, "'${0}")
+            chunk.with_columns(names).write_ipc(path := Path(folder, str(place)))
             parts.append(path)
             exact |= (chunk["toa_ns"].abs() >= EXACT_NS).any()
         _in_microseconds(pl.scan_ipc(parts, glob=False), exact).sink_parquet(file)

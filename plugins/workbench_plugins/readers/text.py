@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,9 @@ SPACES = " "
 WIDE_SPACES = "  "  # The same, under a header whose names have single spaces in them.
 SEPARATORS = (",", ";", "\t", "|", SPACES, WIDE_SPACES)
 SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: ?[(\[][^)\]]*[)\]])?')  # "TOA (s)" is one cell.
+ONE_ROW = re.compile(
+    rb"""(?:(?<![^,;\t|\n])"(?:[^"]|""){0,1000}+"|[^\n])*+\n"""
+)  # A quoted cell may span lines.
 HEADER_MARK = re.compile(r"^\s*[#%]+\s*(?=[^\W\d])")  # NumPy and MATLAB write their headers as comments.
 SURPLUS = "#surplus"
 EXACT_US = 2**50 / 1000  # Below this, a float64 holds a time to well within a nanosecond.
@@ -30,11 +33,14 @@ def read_text(path: Path) -> Iterator[dict[str, pl.Series]]:
 
 
 def _chunks(texts: Iterator[bytes]) -> Iterator[dict[str, pl.Series]]:
-    *top, rest = next(texts, b"").split(b"\n", ROWS_SEARCHED)
-    separator, header = _dialect([line.decode(errors="replace") for line in top])
+    first = next(texts, b"")
+    top = list(islice(ONE_ROW.finditer(first), ROWS_SEARCHED))
+    separator, header = _dialect(
+        [row[0].decode(errors="replace").replace("\n", " ").rstrip(" ") for row in top]
+    )
     if header.names:
-        row = header.first_row + 1
-        for text in chain([b"\n".join([*top[header.first_row :], rest])], texts):
+        row, start = header.first_row + 1, top[header.first_row - 1].end() if header.first_row else 0
+        for text in filter(None, chain([first[start:]], texts)):
             body = _parsed(text, separator, header.names, row)
             row += len(body)
             yield without_remarks(body).to_dict()
@@ -60,8 +66,8 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _parsed(text: bytes, separator: str, names: list[str], row: int) -> pl.DataFrame:
     data = _single_spaced(text) if separator == SPACES else text
-    if separator != SPACES and b'"' in data:
-        data = data.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+    if separator != SPACES and b'"' in data and f'{separator} "'.encode() in data:
+        data = _without_space_before_quotes(data)
     body = _as_numbers(data, separator, names)
     if body is None:
         body = _as_text(data, separator, names, row)
@@ -123,6 +129,13 @@ def _refuse_misfits(body: pl.DataFrame, names: list[str], separator: str) -> Non
             f"row {short[0, ROW]}: it has fewer cells than the table's {len(names)} columns. "
             "Write nan for a value that is missing."
         )
+
+
+def _without_space_before_quotes(data: bytes) -> bytes:
+    """Polars takes a cell for a quoted one only if the mark comes first."""
+    parts = data.split(b'"')
+    parts[::2] = [outside.rstrip(b" ") for outside in parts[::2]]
+    return b'"'.join(parts)
 
 
 def _single_spaced(data: bytes) -> bytes:

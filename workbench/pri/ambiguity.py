@@ -27,14 +27,19 @@ class Clash(NamedTuple):
     why: str
 
 
-def clashes(modes: Sequence[Mode], among: Sequence[Mode] | None = None) -> list[Clash]:
-    """The pairs within `modes`, or those of one of `modes` with one of `among`, in order."""
+def clashes(modes: Sequence[Mode], among: Sequence[Mode] | None = None, *, slack: float = 0.0) -> list[Clash]:
+    """The pairs within `modes`, or those of one of `modes` with one of `among`, in order.
+
+    `slack` is a fraction by which any level may be wrong, as when it was estimated.
+    """
     everyone = [*modes, *(among or ())]
     outlines = [outline_of(mode.pri.pattern()) for mode in everyone]
     bands = [(mode.rf_bands, mode.pw_bands) for mode in everyone]
     shift = 0 if among is None else len(modes)
     found = []
-    for first, second, inside, around in _pairs(outlines, bands, None if among is None else len(modes)):
+    for first, second, inside, around in _pairs(
+        outlines, bands, None if among is None else len(modes), slack
+    ):
         both = list(zip(bands[first], bands[second], strict=True))
         if all(_meet(ours, theirs) for ours, theirs in both):
             inside = inside and all(_within(ours, theirs) for ours, theirs in both)
@@ -47,7 +52,7 @@ def clashes(modes: Sequence[Mode], among: Sequence[Mode] | None = None) -> list[
 
 
 def _pairs(
-    outlines: list[Outline], bands: list[tuple[Bands, Bands]], split: int | None
+    outlines: list[Outline], bands: list[tuple[Bands, Bands]], split: int | None, slack: float
 ) -> Iterator[tuple[int, int, bool, bool]]:
     """The pairs whose PRIs overlap, and whether the first's lies inside the second's, or around it."""
     everyone, count = np.arange(len(outlines)), 0
@@ -62,7 +67,7 @@ def _pairs(
         )
         if not counted:
             positions[:, :, 2:] = 1
-        for found in overlaps(Cycles(positions, *noise[members].T, hulls[members], sides[members])):
+        for found in overlaps(Cycles(positions, *noise[members].T, hulls[members], sides[members], slack)):
             found[:, :2] = members[found[:, :2]]
             kept.append(found[variable[found[:, :2]].any(axis=1)] if counted else found)
             if (count := count + len(kept[-1])) > MOST_CLASHES:

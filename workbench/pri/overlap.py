@@ -30,11 +30,15 @@ class Cycles(NamedTuple):
     """The lowest and highest RF, and the same for PW."""
     sides: Ints | NDArray[np.bool_]
     """Only cycles on different sides are compared."""
+    slack: float
+    """For all alike: a fraction by which any level may be wrong."""
 
 
 def overlaps(cycles: Cycles) -> Iterator[Ints]:
     """Batches of rows: first, second, whether the first lies inside the second, and whether around it."""
-    stray = cycles.tolerance + 2 * _resolution(cycles.positions) + JITTER_HIDES * cycles.deviation
+    stray = (
+        cycles.tolerance + cycles.slack + 2 * _resolution(cycles.positions) + JITTER_HIDES * cycles.deviation
+    )
     levels = cycles.positions[:, :, :FEWEST]
     summaries = np.stack([levels.mean(axis=1), levels.min(axis=1), levels.max(axis=1)], axis=1)
     summaries *= 1 + np.multiply.outer(stray, (-1, 1))[:, None]
@@ -72,7 +76,10 @@ def _compare(cycles: Cycles, first: Ints, second: Ints) -> Ints:
         1 + np.multiply.outer(cycles.tolerance[side], (-1, 1)) for side in (first, second)
     )
     blur = (
-        1 + _resolution(ours) + JITTER_HIDES * np.minimum(cycles.deviation[first], cycles.deviation[second])
+        1
+        + cycles.slack
+        + _resolution(ours)
+        + JITTER_HIDES * np.minimum(cycles.deviation[first], cycles.deviation[second])
     )
     slowest = our_reach[:, HIGH] / their_reach[:, LOW] * blur
     fastest = our_reach[:, LOW] / their_reach[:, HIGH] / blur

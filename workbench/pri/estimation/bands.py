@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.pri.emitter import PW_SPREAD, RF_SPREAD
 from workbench.pri.values import LARGEST, SMALLEST, Range
-from workbench.pulses import Floats
+from workbench.pulses import Floats, Trains
 
 LEAST_SHARE = (
     0.04  # Of a train's pulses, or of the trains: a smaller cluster is clutter that fitted by chance.
@@ -34,7 +34,7 @@ PW = Quantity("pw_us", PW_SPREAD, gap=0.12, unit_gap=0.25, figures=3)
 
 def bands_of(quantity: Quantity, columns: Sequence[Floats]) -> tuple[float | Range, ...]:
     """The values or ranges that cover these trains, and the next one from the same type."""
-    channels = sorted(channel for column in columns for channel in channels_of(quantity, column))
+    channels = sorted(channel for column in columns for channel in _channels_of(quantity, column))
     if not channels:
         return ()
     lows, highs = np.array(channels).T
@@ -48,7 +48,16 @@ def bands_of(quantity: Quantity, columns: Sequence[Floats]) -> tuple[float | Ran
     return tuple(_band(quantity, lows[part], highs[part]) for part in clusters)
 
 
-def channels_of(quantity: Quantity, column: Floats) -> list[tuple[float, float]]:
+def typical_values(quantity: Quantity, trains: Trains) -> Floats:
+    """The mean of the middle values of each train. Unlike the median, it cannot flip between two channels."""
+    rows = trains.offsets[:-1, None] + np.linspace(0, 1, 64, endpoint=False) * trains.lengths[:, None]
+    values = trains.measured(quantity.name)[rows.astype(np.int64)]
+    values = np.sort(np.where(values > 0, values, np.nan), axis=1)
+    middle = np.isfinite(values).sum(axis=1, keepdims=True) * np.linspace(0.35, 0.65, 16)
+    return np.asarray(np.take_along_axis(values, middle.astype(np.int64), axis=1).mean(axis=1))
+
+
+def _channels_of(quantity: Quantity, column: Floats) -> list[tuple[float, float]]:
     """The lowest and highest value of each cluster in one train. A cluster that is only noise is a point."""
     values = np.sort(column[(column > 2 * SMALLEST) & (column < LARGEST / 2)])
     if not len(values):

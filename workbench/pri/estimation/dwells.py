@@ -15,7 +15,7 @@ from workbench.pri.estimation.shapes import LONGEST_CYCLE, Shape, dwell
 from workbench.pulses import Floats
 
 LEAST_MEAN_COUNT = 2.5  # With fewer intervals a level, people call it a stagger with repeats.
-SAME_LEVEL_IN_POOL = 0.004  # Runs of one level from different units lie this close to their nearest.
+SPREADS_IN_POOL = (0.0, 0.004)  # How far a run may lie from the nearest of its level, sent by another unit.
 LEAST_VARIED_SHARE = 0.3  # Of a level's runs: fewer with another count are taken for mistakes.
 
 
@@ -37,16 +37,19 @@ def dwells_in_train(excerpt: Excerpt, error_us: float) -> Iterator[Shape]:
     No burst need hold a whole cycle.
     """
     runs = find_runs(excerpt.toa_us, error_us, excerpt.spacing_us)
-    if len(runs) < 2:
-        return
-    names = _name_levels(runs, error_us, SAME_LEVEL_IN_POOL if excerpt.pooled else 0.0)
+    if len(runs) > 1:
+        for spread in SPREADS_IN_POOL if excerpt.pooled else (0.0,):
+            yield from _assemble(runs, _name_levels(runs, error_us, spread), excerpt.longest_us)
+
+
+def _assemble(runs: list[Run], names: list[int], longest_us: float) -> Iterator[Shape]:
     members: defaultdict[int, list[Run]] = defaultdict(list)
     whole: defaultdict[int, list[int]] = defaultdict(list)
     successors: defaultdict[int, Counter[int]] = defaultdict(Counter)
     for name, run in zip(names, runs, strict=True):
         members[name].append(run)
     for (name, run), (next_name, next_run) in pairwise(zip(names, runs, strict=True)):
-        near = next_run.start_us - run.start_us < excerpt.longest_us
+        near = next_run.start_us - run.start_us < longest_us
         if near and name != next_name:  # Where two runs do not meet, a short one may have been overlooked.
             successors[name][next_name] += 10 if next_run.follows else 1
         if run.follows and next_run.follows:
@@ -90,7 +93,7 @@ def _name_levels(runs: list[Run], error_us: float, spread: float) -> list[int]:
     levels_us = np.array([run.level_us for run in runs])
     doubts_us = np.array([error_us / max(run.count, 1) for run in runs])
     order = levels_us.argsort()
-    apart_us = 2 * (doubts_us[order][1:] + doubts_us[order][:-1]) + spread * levels_us[order][1:]
+    apart_us = 1.5 * (doubts_us[order][1:] + doubts_us[order][:-1]) + spread * levels_us[order][1:]
     names: list[int] = np.append(0, np.cumsum(np.diff(levels_us[order]) > apart_us))[order.argsort()].tolist()
     return names
 

@@ -9,13 +9,12 @@ import numpy as np
 from workbench.pri.emitter import Mode
 from workbench.pri.estimation.alignment import align
 from workbench.pri.estimation.description import mode_of, supported
-from workbench.pri.estimation.excerpt import excerpt_of, part_of
+from workbench.pri.estimation.excerpt import FEWEST_PULSES, excerpt_of, part_of
 from workbench.pri.estimation.fitting import Fit
 from workbench.pri.estimation.renewal import renewal_path
 from workbench.pri.estimation.search import is_settled, search
 from workbench.pulses import Train, Trains
 
-FEWEST_PULSES = 5
 FIRST_LOOK, SECOND_LOOK = 500, 2500  # Pulses. The search for a frame takes time as their square.
 TYPICAL_SHARE = 0.7  # Of what it explains where it was found, a mode must explain this much throughout.
 
@@ -49,7 +48,7 @@ def _estimate(train: Train) -> Estimate:
     found = []
     for window in _windows(train):
         excerpt = excerpt_of([window.toa_us])
-        if not excerpt or len(excerpt) < FEWEST_PULSES:
+        if not excerpt:
             continue
         if not (fit := search(excerpt)):
             found.append(Estimate(None, "no pattern fits better than random pulses do"))

@@ -9,6 +9,7 @@ import numpy as np
 
 from workbench.pulses import Floats, Ints, Train
 
+FEWEST_PULSES = 5
 USUAL_QUANTILE = 0.75  # Of the intervals. It is neither a duplicate nor a silence, even when those are many.
 DUPLICATE, DUPLICATE_US = (
     0.03,
@@ -63,8 +64,8 @@ class Excerpt:
         return clutter * np.log(clutter_per_us) - clutter_per_us * self.listened_us - everything
 
 
-def excerpt_of(toas_us: Sequence[Floats]) -> Excerpt | None:
-    """These trains as one excerpt, or None if no two pulses lie apart."""
+def excerpt_of(toas_us: Sequence[Floats], clocks: Floats | None = None) -> Excerpt | None:
+    """These trains as one excerpt, each with its times divided by its clock rate. None if it is too short."""
     toa_us = np.concatenate(toas_us)
     owners = np.repeat(np.arange(len(toas_us)), [len(toa) for toa in toas_us])
     gaps_us = np.diff(toa_us, prepend=0.0)
@@ -76,9 +77,11 @@ def excerpt_of(toas_us: Sequence[Floats]) -> Excerpt | None:
 
     opens = gaps_us > SILENCE * usual_us
     firsts, burst = np.flatnonzero(opens), np.cumsum(opens) - 1
-    within_us = toa_us - toa_us[firsts][burst]
+    within_us = (toa_us - toa_us[firsts][burst]) / (1 if clocks is None else clocks[owners])
     longest_us = within_us.max()
     kept = np.flatnonzero(gaps_us > min(DUPLICATE * usual_us, DUPLICATE_US))
+    if len(kept) < FEWEST_PULSES:
+        return None
     return Excerpt(
         toa_us=(within_us + burst * (3 * longest_us + PARTITION * usual_us))[kept],
         owners=owners[kept],

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 from workbench.pri.estimation.alignment import Reception
 from workbench.pri.estimation.dwells import dwells_in_cycle, shift_switches
@@ -14,6 +15,7 @@ from workbench.pri.estimation.variants import variants
 from workbench.pri.estimation.waves import waves_in_cycle
 
 MOST_VARIATIONS = 6
+LEAST_BREAKS = 0.25  # In a cycle.
 
 
 def improve(excerpt: Excerpt, fit: Fit) -> Fit:
@@ -28,7 +30,14 @@ def improve(excerpt: Excerpt, fit: Fit) -> Fit:
         earlier, fit = fit, _best_with(excerpt, fit, variants(fit), reception)
         if fit is earlier:
             break
-    return shift_switches(excerpt, fit) if fit.shape.kind == "dwell" else fit
+    return _final_dwell(excerpt, fit) if fit.shape.kind == "dwell" else fit
+
+
+def _final_dwell(excerpt: Excerpt, fit: Fit) -> Fit:
+    """Counts that really vary break the path. If it seldom breaks, they were only miscounted."""
+    if fit.starts - excerpt.bursts > LEAST_BREAKS * fit.cycles:
+        return fit
+    return shift_switches(excerpt, replace(fit, shape=replace(fit.shape, counts=())))
 
 
 def _simplest(excerpt: Excerpt, fit: Fit) -> Fit:

@@ -39,11 +39,19 @@ SETTLED_COVER = 0.85  # Of the time listened.
 Guess = tuple[Shape, Reception]
 
 
-def search(excerpt: Excerpt) -> Fit | None:
-    """The best fit, if it is believable. Of two radars in one train, the one with more pulses."""
-    best = _likeliest(excerpt)
+def search(excerpt: Excerpt, hint: Fit | None = None) -> Fit | None:
+    """The best fit, if it is believable. Of two radars in one train, the one with more pulses.
+
+    A `hint`, fitted to other pulses of the same mode, is tried first.
+    """
+    best = None
+    if hint and hint.density is None:
+        error_us = max(1.5 * hint.reception.error_us, GUESSED_ERRORS[-1] * hint.mean_us)
+        guess = hint.shape, loose(excerpt, error_us, hint.reception.jitter)
+        best = _challenge(excerpt, None, iter([guess]))
+    best = _likeliest(excerpt, best)
     if best and len(best.path.pulses) < MAJORITY * len(excerpt):
-        other = _likeliest(without(excerpt, best.path.pulses))
+        other = _likeliest(without(excerpt, best.path.pulses), None)
         if other and len(other.path.pulses) > len(best.path.pulses):
             left = np.delete(np.arange(len(excerpt)), best.path.pulses)
             return replace(other, path=other.path._replace(pulses=left[other.path.pulses]))
@@ -58,7 +66,7 @@ def is_settled(excerpt: Excerpt, fit: Fit) -> bool:
     return unbroken and close and fit.cycles >= SETTLED_CYCLES and fit.evidence > 3 * LEAST_EVIDENCE
 
 
-def challenge(excerpt: Excerpt, best: Fit | None, guesses: Iterator[Guess]) -> Fit | None:
+def _challenge(excerpt: Excerpt, best: Fit | None, guesses: Iterator[Guess]) -> Fit | None:
     """The best of this fit and those that grow from the guesses, which are drawn only while needed."""
     while not (best and is_settled(excerpt, best)) and (guess := next(guesses, None)):
         fit = fit_shape(excerpt, *guess, best)
@@ -68,7 +76,7 @@ def challenge(excerpt: Excerpt, best: Fit | None, guesses: Iterator[Guess]) -> F
     return best
 
 
-def from_neighbours(excerpt: Excerpt, rival: Fit | None) -> Iterator[Guess]:
+def _from_neighbours(excerpt: Excerpt, rival: Fit | None) -> Iterator[Guess]:
     """Dwells and waves show in how each interval relates to the next, even before they repeat."""
     errors_us = [max(error * excerpt.spacing_us, excerpt.step_us / 2) for error in GUESSED_ERRORS]
     if rival and not rival.reception.jitter:
@@ -80,16 +88,16 @@ def from_neighbours(excerpt: Excerpt, rival: Fit | None) -> Iterator[Guess]:
         yield shape, loose(excerpt, errors_us[-1], WAVE_SLACK)
 
 
-def _likeliest(excerpt: Excerpt) -> Fit | None:
+def _likeliest(excerpt: Excerpt, best: Fit | None) -> Fit | None:
     folds = filter(
         None, (fold_frame(excerpt, frame) for frame in islice(likely_frames(excerpt), FRAMES_TRIED))
     )
-    best = challenge(excerpt, None, islice(folds, 1))
+    best = _challenge(excerpt, best, islice(folds, 1))
     if best and is_settled(excerpt, best):
         return best
     best = best_of(best, fit_jitter(excerpt, best))
-    best = challenge(excerpt, best, _most_promising(excerpt, folds))
-    best = challenge(excerpt, best, from_neighbours(excerpt, best))
+    best = _challenge(excerpt, best, _most_promising(excerpt, folds))
+    best = _challenge(excerpt, best, _from_neighbours(excerpt, best))
     if not (best and is_settled(excerpt, best)):
         best = best_of(best, fit_shuffle(excerpt, best))
     return best if best and best.evidence >= LEAST_EVIDENCE else None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from workbench.pri.estimation.fitting import Fit
+from workbench.pri.estimation.repeats import shorter_cycles
 from workbench.pri.estimation.shapes import LONGEST_CYCLE, Shape, dwell, free, wave
 from workbench.pri.estimation.waves import FEWEST_STEPS
 
@@ -19,8 +20,10 @@ ODD_LEVEL = 1.5  # A dwell's level this far from the others may be a multiple of
 def variants(fit: Fit) -> Iterator[Shape]:
     match fit.shape.kind:
         case "staggered":
+            yield from shorter_cycles(fit)
             yield from _without_weakest_position(fit)
         case "dwell":
+            yield from _one_turn(fit)
             yield from _with_other_multiples(fit)
             yield from _without_briefest_level(fit)
         case "sliding" | "wobulated" if not _is_tight(fit):
@@ -46,6 +49,13 @@ def _without_weakest_position(fit: Fit) -> Iterator[Shape]:
     if hits[weakest] < max(WEAK_POSITION * hits.mean(), 4):
         cycle_us[weakest - 1] += cycle_us[weakest]
         yield free(np.delete(cycle_us, weakest))
+
+
+def _one_turn(fit: Fit) -> Iterator[Shape]:
+    levels_us, counts = fit.shape.as_dwell()
+    for size in range(2, len(counts) // 2 + 1):
+        if len(counts) % size == 0 and np.allclose(levels_us[size:], levels_us[:-size], 4 * fit.noise):
+            yield dwell(levels_us[:size], counts[:size])
 
 
 def _with_other_multiples(fit: Fit) -> Iterator[Shape]:

@@ -20,12 +20,13 @@ Format = Literal["png", "svg"]
 # as it is faint on white.
 BLUE, ORANGE, GREEN, RED, SKY, PINK = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7"
 INK, MUTED, GREY, FAINT = "#1c2430", "#5b6675", "#aab2bd", "#e9ecf0"
-COLOURS = (BLUE, ORANGE, GREEN, RED, SKY, PINK, INK)
+# Five of Paul Tol's, which were chosen with the same care, follow them where there are many radars.
+COLOURS = (BLUE, ORANGE, GREEN, RED, SKY, PINK, INK, "#999933", "#882255", "#332288", "#ddcc77", "#117733")
 
 PIXELS_AN_INCH = 96  # A browser's, so that an SVG is shown at the size that was asked for.
 DOTS_AN_INCH = 160
 NARROW = 600  # Pixels. Below this, panels are stacked and legends have fewer columns.
-LEFT, RIGHT, TOP, BOTTOM = 62, 12, 26, 42  # Pixels around a `framed` plot's axes.
+LEFT, RIGHT, TOP, BOTTOM = 66, 12, 24, 42  # Pixels around a `framed` plot's axes.
 
 STYLE: dict[Any, Any] = {
     "font.size": 8.5,

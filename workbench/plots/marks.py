@@ -18,7 +18,7 @@ CHARACTER_WIDTH = 7  # Pixels, on average.
 
 
 def series_style(number: int) -> dict[str, Any]:
-    """A colour and a shape. The pair does not recur among the first 35."""
+    """A colour and a shape. The pair does not recur among the first 60."""
     return {"color": COLOURS[number % len(COLOURS)], "marker": SHAPES[number % len(SHAPES)]}
 
 
@@ -35,8 +35,7 @@ def dots(axes: Axes, x: Floats, y: Floats, *, among: int | None = None, **style:
 
 def _one_a_cell(axes: Axes, x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """A lone pulse always survives, which it would not if pulses were drawn by lot."""
-    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    across, up = (x - left) / (right - left), (y - bottom) / (top - bottom)
+    across, up = (axes.transScale + axes.transLimits).transform(np.stack([x, y], axis=1)).T
     inside = np.flatnonzero((across >= 0) & (across < 1) & (up >= 0) & (up < 1))
     occupant = np.full(CELLS, -1)
     occupant[(across[inside] * CELLS[0]).astype(int), (up[inside] * CELLS[1]).astype(int)] = inside
@@ -62,7 +61,7 @@ def log_scale(axes: Axes, which: Literal["x", "y"], low: float, high: float) -> 
     axis = axes.xaxis if which == "x" else axes.yaxis
     if high > 5 * low:
         axes.set(**{f"{which}scale": "log"})
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+        axis.set_major_locator(LogLocator(subs=(1, 3) if high > 30 * low else (1, 2, 5)))
         axis.set_minor_locator(NullLocator())
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.10g}"))
     axes.set(**{f"{which}lim": (low, high)})

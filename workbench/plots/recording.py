@@ -6,12 +6,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from workbench.library.views import CLUTTER, RecordingView
-from workbench.plots.canvas import GREY, MUTED, Plot
-from workbench.plots.marks import dots, is_narrow, legend_below, padded, series_style, short, time_unit, title
+from workbench.plots.canvas import COLOURS, GREY, MUTED, Plot
+from workbench.plots.marks import dots, is_narrow, legend_below, log_scale, padded, series_style, short, time_unit, title
 from workbench.pulses import Floats, Ints
 
 MEASURED = {"rf_mhz": "RF (MHz)", "pw_us": "PW (µs)", "aoa_deg": "Bearing (°)"}
-MOST_COLOURED = 14  # Radars. The rest share one grey, as more looks could not be told apart.
 
 
 def recording_plot(recording: RecordingView) -> Plot:
@@ -32,6 +31,8 @@ def recording_plot(recording: RecordingView) -> Plot:
             figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0], panels.items(), strict=True
         ):
             axes.set(xlim=padded(toa_us / unit_us, 0.01), ylim=padded(values), ylabel=label)
+            if label == MEASURED["pw_us"]:  # Widths are measured to a share of themselves.
+                log_scale(axes, "y", *np.exp(padded(np.log(values[values > 0]))))
             _draw_layers(axes, toa_us / unit_us, values, layers)
         axes.set_xlabel(f"Time from the first pulse ({unit})")
         if label not in MEASURED.values():
@@ -51,14 +52,14 @@ def _layers(recording: RecordingView) -> Layers:
     """The name, pulses and look of each of the largest radars, then of the others, then of clutter."""
     radars = recording.radars
     sizes = np.bincount(radars[radars != CLUTTER], minlength=len(recording.names))
-    largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_COLOURED])
+    largest = np.sort(np.argsort(-sizes, kind="stable")[: len(COLOURS)])
     layers = [
         (recording.names[radar], np.flatnonzero(radars == radar), series_style(place))
         for place, radar in enumerate(largest)
     ]
     others = np.flatnonzero(~np.isin(radars, [CLUTTER, *largest]))
     layers += [
-        (f"{len(sizes) - len(largest):,} smaller", others, {"color": MUTED, "marker": "o", "zorder": 1.9}),
+        (f"{len(sizes) - len(largest):,} smaller radars", others, {"color": MUTED, "marker": "o", "zorder": 1.9}),
         ("clutter", np.flatnonzero(radars == CLUTTER), {"color": GREY, "marker": ".", "zorder": 1.8}),
     ]
     return [layer for layer in layers if len(layer[1])]

@@ -1,0 +1,122 @@
+"""What every request must pass, and what every response says to the browser. See docs/web.md."""
+
+import re
+from base64 import b64decode
+from collections.abc import Mapping
+from dataclasses import dataclass
+from hmac import compare_digest
+from ipaddress import ip_address
+
+from fastapi import HTTPException, Request
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from workbench.web.problems import refusal
+
+MEGABYTE = 10**6
+LARGEST_BODY_MB = 10  # Of all but uploads. Such a body is parsed in memory, while other requests wait.
+HOST = re.compile(r"(?:\[(?P<bracketed>[^]]*)\]|(?P<plain>[^:]*))(?::\d+)?")
+SAFE_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "private, no-cache",
+}
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+@dataclass
+class Guard:
+    app: ASGIApp
+    token: str | None
+    limits_mb: Mapping[str, int]
+    """The paths that take larger bodies than the rest."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, send)
+        request, limit_mb = Request(scope), self.limits_mb.get(scope["path"], LARGEST_BODY_MB)
+        try:
+            if self.token:
+                _check_token(request, self.token)
+            else:
+                _check_host(request)
+            _check_origin(request)
+            _check_size(int(request.headers.get("content-length", 0)), limit_mb)
+        except HTTPException as error:
+            return await refusal(error)(scope, receive, _with_safe_headers(send))
+        return await self.app(scope, _counted(receive, limit_mb), _with_safe_headers(send))
+
+
+def _check_host(request: Request) -> None:
+    """Another site can point its own name at this machine, but cannot make a browser hide that name."""
+    host = HOST.fullmatch(request.headers.get("host", ""))
+    if not (host and is_loopback(host["bracketed"] or host["plain"] or "")):
+        raise HTTPException(403, "This server answers only as localhost. For other names, give it a --token.")
+
+
+def _check_origin(request: Request) -> None:
+    headers = request.headers
+    origin, site = headers.get("origin"), headers.get("sec-fetch-site", "none")
+    own = origin in (None, *(f"{scheme}://{headers.get('host')}" for scheme in ("http", "https")))
+    followed_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
+    if not own or not (site in ("same-origin", "none") or followed_link):
+        raise HTTPException(403, "Requests from other sites are refused.")
+
+
+def _check_token(request: Request, token: str) -> None:
+    scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+    offered = credentials.encode("latin-1")
+    if scheme.lower() == "basic":
+        try:
+            offered = b64decode(offered).partition(b":")[2]
+        except ValueError:
+            offered = b""
+    if not compare_digest(offered, token.encode()):
+        raise HTTPException(
+            401,
+            "Give the token: as the password, with any user name, or as Authorization: Bearer TOKEN.",
+            {"WWW-Authenticate": 'Basic realm="Emitter workbench", charset="UTF-8"'},
+        )
+
+
+def _check_size(size: int, limit_mb: int) -> None:
+    if size > limit_mb * MEGABYTE:
+        raise HTTPException(
+            413, f"That is larger than the limit of {limit_mb:,} MB. Use: workbench recognize FILE"
+        )
+
+
+def _counted(receive: Receive, limit_mb: int) -> Receive:
+    """A request need not state its length."""
+    size = 0
+
+    async def receive_counted() -> Message:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        _check_size(size, limit_mb)
+        return message
+
+    return receive_counted
+
+
+def _with_safe_headers(send: Send) -> Send:
+    async def send_safely(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            for name, value in SAFE_HEADERS.items():
+                headers.setdefault(name, value)
+        await send(message)
+
+    return send_safely

@@ -26,6 +26,7 @@ from workbench.plugin.registry import Registry
 from workbench.pri import Mode
 
 REPEATS = 3
+LONG_S = 2  # A job that takes longer is timed once.
 PULSES_PER_TRAIN = 250
 RADARS = 12
 
@@ -45,7 +46,8 @@ def best_seconds(job: Callable[[], object]) -> float:
         job()
         return time.process_time() - start
 
-    return min(once() for _ in range(REPEATS))
+    first = once()
+    return min([first, *(once() for _ in range(REPEATS - 1) if first < LONG_S)])
 
 
 def read_all(path: Path) -> Callable[[], int]:
@@ -131,7 +133,7 @@ def main() -> None:
     parser.add_argument("--full", action="store_true", help="grow from 1 to 10 million pulses")
     full = parser.parse_args().full
     with TemporaryDirectory() as folder:
-        print("Times are processor time, the best of three.")
+        print("Times are processor time, the best of three for short jobs.")
         against_polars(Path(folder, "pulses.csv"), 5_000_000 if full else 2_000_000)
         growth(Path(folder, "pulses.csv"), 1_000_000 if full else 200_000)
         library_files(Path(folder), 10_000)

@@ -147,3 +147,27 @@ def test_a_bad_interval_is_refused(read, rows, complaint):
 
 def test_arrival_times_win_over_intervals(read):
     assert read("PRI,Time (us)\n9,0\n9,5\n")[0].toa_us == [0, 5]
+
+
+STYLES = {
+    "point": ("", "."),
+    "comma": ("", ","),
+    "english": (",", "."),
+    "german": (".", ","),
+    "french": (" ", ","),
+}
+
+
+@pytest.mark.parametrize("places", [0, 2, 3, 4])
+@pytest.mark.parametrize("style", STYLES)
+def test_numbers_of_every_size_read_rightly_in_every_style(read, style, places):
+    numbers = [round(sign * 0.12345678 * 10**power, places) for power in range(9) for sign in (1, -1)]
+    marks = str.maketrans(dict(zip(",.", STYLES[style], strict=True)))
+    rows = [f"a\t{row}\t{number:,.{places}f}".translate(marks) for row, number in enumerate(numbers)]
+    (train,) = read("\n".join(["train\ttoa_us\tpa_db", *rows, "a\t99\tn/a"]))
+    assert train.measured["pa_db"] == [*numbers, None]
+
+
+def test_a_table_with_both_decimal_marks_is_read_only_where_it_is_clear(read):
+    assert read("toa_us\tpw_us\n0.125\t1,5\n2.5\t0,125\n")[0].measured == {"pw_us": [1.5, 0.125]}
+    assert "thousands" in read.error("toa_us\tpw_us\n0.5\t1,5\n1.250\t1,5\n")

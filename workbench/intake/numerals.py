@@ -10,6 +10,7 @@ from workbench.pulses.columns import NOT_MEASURED
 
 EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is about a thousand, or about one.
 SPACED_THOUSANDS = r"^[-+]?\d{1,3}([ '’]\d{3})+([.,]\d*)?$"
+CELLS_SAMPLED = 5000
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -27,12 +28,11 @@ class Numerals:
         self._decimal_marks: set[str] = set()
 
     def learn(self, columns: Iterable[pl.Series]) -> None:
-        """Take note of how a chunk writes its numbers."""
+        """Take note of how a chunk writes its numbers, if it has commas in them and that is not yet known."""
         texts = [column for column in columns if column.dtype == pl.String]
-        if any(text.str.contains(",", literal=True).any() for text in texts):
-            for text in map(_tidied, texts):
-                clear = text.filter(~text.str.contains(EITHER_WAY))
-                self._decimal_marks |= {mark for mark in ".," if clear.str.contains(_written(mark)).any()}
+        if not self._decimal_marks and any(text.str.contains(",", literal=True).any() for text in texts):
+            for text in texts:
+                self._note_marks(_tidied(text.head(CELLS_SAMPLED)))
 
     def read(self, cells: Cells) -> Numbers:
         values = cells.values
@@ -40,15 +40,25 @@ class Numerals:
             return Numbers(values.cast(pl.Float64), values)
         if values.dtype != pl.String:
             cells.refuse(values.is_not_null(), "is not a number")
-            values = values.cast(pl.String)
-        floats = values.cast(pl.Float64, strict=False)
-        if floats.null_count() > values.null_count() or "," in self._decimal_marks:
-            values = self._plain(_tidied(values), cells)
-            floats = values.cast(pl.Float64, strict=False)
-            cells.refuse(floats.is_null() & values.is_not_null(), "is not a number")
-        return Numbers(floats, values)
+        text = values.cast(pl.String).str.strip_chars()
+        if "," in self._decimal_marks:  # A point then needs a closer look.
+            text = text.str.replace_many({",": "." if len(self._decimal_marks) == 1 else "?", ".": "?"})
+        floats = text.cast(pl.Float64, strict=False)
+        if len(odd := (floats.is_null() & values.is_not_null()).arg_true()):
+            text = text.scatter(odd, self._plain(Cells(values[odd], cells.rows[odd])))
+            floats = text.cast(pl.Float64, strict=False)
+            cells.refuse(floats.is_null() & text.is_not_null(), "is not a number")
+        return Numbers(floats, text)
 
-    def _plain(self, text: pl.Series, cells: Cells) -> pl.Series:
+    def _note_marks(self, text: pl.Series) -> None:
+        clear = text.filter(~text.str.contains(EITHER_WAY))
+        self._decimal_marks |= {mark for mark in ".," if clear.str.contains(_written(mark)).any()}
+
+    def _plain(self, cells: Cells) -> pl.Series:
+        """The cells with a decimal point and no other mark."""
+        text = _tidied(cells.values)
+        if self._decimal_marks:
+            self._note_marks(text)
         either_way = text.str.contains(EITHER_WAY)
         if len(self._decimal_marks) != 1:
             unsettled = either_way if self._decimal_marks else either_way & text.str.contains(",")
@@ -68,7 +78,7 @@ class Numerals:
 
 def _written(mark: str) -> str:
     """A pattern for numbers that show `mark` to be the decimal one."""
-    grouped = rf"\d{{1,3}}(\{OTHER_MARK[mark]}\d{{3}})+".replace(r"\,", ",")
+    grouped = rf"[1-9]\d{{0,2}}([{OTHER_MARK[mark]}]\d{{3}})+"
     return rf"^[-+]?((\d*|{grouped})[{mark}]\d+([eE][-+]?\d+)?|{grouped})$"
 
 

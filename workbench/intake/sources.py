@@ -51,8 +51,12 @@ def series_of(name: str, values: Any) -> pl.Series:
     if isinstance(values, pl.Series):
         return values.alias(name)
     if hasattr(values, "iloc"):  # From pandas, whose own conversion would need pyarrow.
-        plain = isinstance(values.values, np.ndarray) and values.dtype.kind != "O"
-        values = values.values if plain else values.to_numpy(object, na_value=None)
+        if values.dtype.kind == "M":
+            values = values.to_numpy("datetime64[ns]")
+        elif isinstance(values.dtype, np.dtype) and values.dtype.kind != "O":
+            values = values.to_numpy()
+        else:
+            values = values.to_numpy(object, na_value=None)
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
     if isinstance(values, np.ndarray):

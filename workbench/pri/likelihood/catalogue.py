@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.pri.emitter import Mode
+from workbench.pri.kinds import Pri
 from workbench.pri.likelihood.records import Records, layout
 from workbench.pulses import Floats, Ints, offsets_of
 
@@ -41,7 +42,7 @@ def catalogue_of(modes: Sequence[Mode]) -> Catalogue:
         [[(each.jitter, each.tolerance, each.gaussian, each.random_order) for each in patterns]], 4
     ).T
     deviation = np.where(gaussian, jitter, jitter / np.sqrt(3))
-    rounding = np.maximum.reduceat(_rounding(*positions[:, :2].T), level_offsets[:-1])
+    rounding = _rounding([mode.pri for mode in modes])
     bands = [each for mode in modes for each in (mode.rf_bands, mode.pw_bands)]
     return Catalogue(
         np.column_stack([deviation, tolerance, rounding, gaussian, random_order]),
@@ -79,11 +80,22 @@ def _rows(groups: Sequence[Sequence[Sequence[float]]], width: int) -> Floats:
     return np.fromiter(chain.from_iterable(chain.from_iterable(groups)), np.float64).reshape(-1, width)
 
 
-def _rounding(low_us: Floats, high_us: Floats) -> Floats:
-    """Half a unit of each level's last figure, as a fraction of it. A range was not rounded."""
-    leading = low_us / 10 ** np.floor(np.log10(low_us))
-    rounding = np.zeros(len(low_us))
+def _rounding(models: Sequence[Pri]) -> Floats:
+    """How far, as a fraction, each model's intervals may have been rounded when they were typed."""
+    typed = [_typed_us(model) for model in models]
+    offsets = offsets_of([len(values) for values in typed])
+    values_us = np.fromiter(chain.from_iterable(typed), np.float64)
+    leading = values_us / 10 ** np.floor(np.log10(values_us))
+    rounding = np.zeros(len(models))
     for figures in range(MOST_FIGURES, FEWEST_FIGURES - 1, -1):
         digits = leading * 10 ** (figures - 1)
-        rounding = np.where(np.abs(digits - np.rint(digits)) < 1e-6, 0.5 / digits, rounding)
-    return np.where(low_us == high_us, rounding, 0.0)
+        whole = np.logical_and.reduceat(np.abs(digits - np.rint(digits)) < 1e-6, offsets[:-1])
+        rounding[whole] = 0.5 / np.minimum.reduceat(digits, offsets[:-1])[whole]
+    return rounding
+
+
+def _typed_us(model: Pri) -> list[float]:
+    """The intervals that are written as single numbers. If there are none, one that shows no rounding."""
+    fields = [value for name, value in vars(model).items() if name.endswith("_us")]
+    values = fields[0] if isinstance(fields[0], tuple) else fields
+    return [value for value in values if isinstance(value, float)] or [np.pi]

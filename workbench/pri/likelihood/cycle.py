@@ -8,6 +8,7 @@ from workbench.pri.likelihood.records import REACH, Record
 LEAST_SLACK = 1e-5  # No two crystals agree better.
 GUESS_SLACK = 0.005  # A level that was read off the train may be this far out.
 WINDOW_DEVIATIONS = 2.5
+LEAST_ERROR, MOST_ERROR = 2e-5, 0.06  # The TOA error that may be fitted, as a fraction of the mean interval.
 
 
 @inner

@@ -2,7 +2,25 @@
 
 import math
 
+import numpy as np
+
 from workbench.compiled import inner
+
+
+@inner
+def quick_log(value: float) -> float:
+    """The natural log, to within 2e-6, from the float's exponent and a short series for the rest."""
+    bits = np.float64(value).view(np.int64)
+    octaves = (bits - 0x3FE6A09E667F3BCD) >> 52  # These are the bits of √½.
+    rest = np.int64(bits - (octaves << 52)).view(np.float64)
+    ratio = (rest - 1) / (rest + 1)
+    return float(octaves * math.log(2.0) + ratio * (2 + ratio**2 * (2 / 3 + ratio**2 * 0.4)))
+
+
+@inner
+def quick_decay(value: float) -> float:
+    """e to the −value: within 0.1% up to 1, and fading a little more slowly beyond."""
+    return 1 / (1 + value * (1 / 4 + value * (1 / 32 + value / 384))) ** 4
 
 
 @inner

@@ -13,6 +13,7 @@ BLIND_GAPS = 8.0  # Random pulses leave a gap of this many mean gaps once in 3,0
 LONGEST_ECHO_US = 16.0  # A second report of a pulse follows it within this,
 LONGEST_ECHO = 0.1  # and within this fraction of the typical gap.
 ECHO_SURPRISE = 5.0
+BURST = 25  # Pulses.
 
 
 @inner
@@ -29,6 +30,13 @@ def take_excerpt(excerpt: Record, toa_us: Floats, shortest_level_us: float) -> N
     longest_us = min(LONGEST_ECHO_US, LONGEST_ECHO * typical_us, shortest_level_us / 2)
     _drop_echoes(excerpt, _echo_delay(excerpt, typical_us, longest_us))
     _mark_blind_gaps(excerpt, typical_us)
+
+
+@inner
+def in_bursts(excerpt: Record) -> bool:
+    """Whether blind gaps cut the excerpt into stretches too short for each to show the radar alone."""
+    gaps = excerpt.stretch[excerpt.count - 1]
+    return bool(gaps > 0 and excerpt.count < BURST * (gaps + 1))
 
 
 @inner

@@ -3,22 +3,30 @@
 import math
 
 from workbench.compiled import inner
+from workbench.pri.likelihood.delays import bunching
 from workbench.pri.likelihood.evidence import beyond_chance, binomial_fit, surprise
+from workbench.pri.likelihood.excerpt import in_bursts
 from workbench.pri.likelihood.records import BINS, NONE, Misfit, Record, Scratch
 from workbench.pri.likelihood.refit import link_variance
 from workbench.pri.likelihood.renewal import score_renewal
-from workbench.pri.likelihood.repetition import find_repetition
+from workbench.pri.likelihood.repetition import find_repetition, recurs
 
 CONVINCING = 7.0  # Evidence that the true mode gives about once in a thousand trains.
 LEAST_EXPLAINED = 0.18  # Of the pulses.
 MOST_MISSING = 0.82
 LEAST_COVERED = 0.25  # Of the pulses, for a mode that gave way to another during the train.
-HITS_A_SLIP = 30  # A receiver's clock jumps more rarely than this.
+HITS_A_SLIP = 60  # A receiver's clock jumps more rarely than this.
 MOST_FOLDS, LONGEST_FOLD = 7, 24  # A short cycle is also checked as part of a longer one.
 LEVEL_ALLOWANCE = 0.003  # A nominal level may be out by this fraction, besides its rounding.
 ECHO = 0.04  # Of the mean interval: a pulse this soon after an explained one may be its echo.
+ENOUGH_CYCLES, MOSTLY = 3, 0.7  # With this many cycles, over this share of the time, folding finds any extra.
+USUAL_LIKENESS = 0.1  # The correlation of successive intervals that choosing a path can bring about.
 STEADY = 0.25  # Of the variance that a mode's jitter should give.
-OTHER_JITTER = 1.5  # A stranger is sought with this many times the jitter, or this many times less.
+STRANGERS = (  # Jittered radars that might fit better: small shifts of the mean, its multiple, the jitter's.
+    *[(shifts, 1.0, 1.0) for shifts in (-2.0, -1.0, 1.0, 2.0)],
+    *[(0.0, 1.0, jitter) for jitter in (0.6, 1.5)],
+    *[(0.0, times, 1 / times) for times in (0.5, 2.0, 3.0)],
+)
 
 
 @inner
@@ -28,7 +36,9 @@ def check_cycle(scratch: Scratch, mode: Record) -> int:
         return Misfit.SPARSE.value
     if _gives_way(fit, excerpt):
         return Misfit.PARTIAL.value
-    if fit.slips > 1 + fit.hits // HITS_A_SLIP and not (mode.ranged and cycle.size > cycle.levels):
+    if fit.slips > 1 + fit.hits // HITS_A_SLIP + excerpt.stretch[excerpt.count - 1] // 3 and not (
+        mode.ranged and cycle.size > cycle.levels
+    ):
         return Misfit.SLIPS.value
     if fit.links > 15 and link_variance(fit, False) < STEADY * (cycle.deviation * cycle.mean_us) ** 2:
         return Misfit.TOO_REGULAR.value
@@ -41,7 +51,28 @@ def check_cycle(scratch: Scratch, mode: Record) -> int:
     extra = _extra_pulses(tally, fit, excerpt, cycle)
     if uneven + extra > CONVINCING:
         return Misfit.UNEVEN.value if uneven > extra else Misfit.EXTRA_PULSES.value
-    return Misfit.OTHER_LEVELS.value if shifted > CONVINCING else Misfit.NONE.value
+    if shifted > CONVINCING:
+        return Misfit.OTHER_LEVELS.value
+    return Misfit.EXTRA_PULSES.value if _part_of_more(scratch) else Misfit.NONE.value
+
+
+@inner
+def _part_of_more(scratch: Scratch) -> bool:
+    """Whether the explained pulses, seen for few cycles, are only some of a longer regular train."""
+    excerpt, cycle, fit = scratch.excerpt, scratch.cycle, scratch.fits[0]
+    sent = fit.hits + fit.misses
+    whole = sent > ENOUGH_CYCLES * cycle.size and sent * cycle.mean_us > MOSTLY * excerpt.live_us
+    if whole or fit.hits > MOSTLY * excerpt.count:
+        return False
+    delay_us, margin_us = find_repetition(scratch, 1 / excerpt.rate, 1.0, 0.0)
+    if delay_us == 0:
+        return False
+    explained = unexplained = 0
+    for pulse in range(excerpt.count):
+        if recurs(excerpt, pulse, delay_us, margin_us):
+            explained += fit.position[pulse] != NONE
+            unexplained += fit.position[pulse] == NONE
+    return explained > 0.4 * fit.hits and unexplained > 0.6 * explained + 2
 
 
 @inner
@@ -61,7 +92,7 @@ def _gives_way(fit: Record, excerpt: Record) -> bool:
         < CONVINCING
     ):
         return False
-    return pauses > 2 or covered < LEAST_COVERED * excerpt.count
+    return (pauses > 2 and not in_bursts(excerpt)) or covered < LEAST_COVERED * excerpt.count
 
 
 @inner
@@ -150,15 +181,39 @@ def check_renewal(scratch: Scratch, mode: Record) -> int:
     if mode.random_order:
         return Misfit.TOO_REGULAR.value if _predictable(scratch.tally, fit, cycle) else Misfit.NONE.value
     heard = fit.explained / scratch.excerpt.count * (1 - fit.missing)
-    if find_repetition(scratch, cycle.mean_us, cycle.deviation, heard)[0]:
+    if find_repetition(scratch, cycle.mean_us, cycle.deviation, heard)[0] or _smooth(fit, scratch.excerpt):
         return Misfit.TOO_REGULAR.value
 
     error_us, shift = math.sqrt(fit.error_var), 0.025 + cycle.slack + 0.25 * cycle.deviation
     bar = fit.score + 0.7 * CONVINCING + 0.02 * fit.explained
-    for clock, jitter in ((1 - shift, 1.0), (1 + shift, 1.0), (1.0, OTHER_JITTER), (1.0, 1 / OTHER_JITTER)):
-        if score_renewal(scratch, clock * fit.clock, error_us, jitter * cycle.deviation) > bar:
+    pairs, excerpt, mean_us = scratch.pairs, scratch.excerpt, fit.clock * cycle.mean_us
+    own = bunching(pairs, excerpt, mean_us, cycle.deviation)
+    for shifts, times, jitter in STRANGERS:
+        clock, deviation = (1 + shifts * shift) * times, jitter * cycle.deviation
+        promising = bunching(pairs, excerpt, clock * mean_us, deviation) > own
+        if promising and score_renewal(scratch, clock * fit.clock, error_us, deviation) > bar:
             return Misfit.OTHER_JITTER.value
     return Misfit.NONE.value
+
+
+@inner
+def _smooth(fit: Record, excerpt: Record) -> bool:
+    """Whether each interval resembles the one before, as in a dwell or a sweep. Jitter has no memory."""
+    count = total = squares = steps = previous_us = 0.0
+    for link in range(fit.links):
+        start, end = fit.link_from[link], fit.link_to[link]
+        interval_us = (excerpt.toa_us[end] - excerpt.toa_us[start]) * (fit.slot[end] - fit.slot[start] == 1)
+        if interval_us and previous_us and fit.link_from[link - 1] == end:
+            count, total = count + 1, total + interval_us + previous_us
+            squares, steps = (
+                squares + interval_us**2 + previous_us**2,
+                steps + (interval_us - previous_us) ** 2,
+            )
+        previous_us = interval_us
+    likeness = (
+        min(1 - steps / (squares - total**2 / (2 * count)), 0.99) - USUAL_LIKENESS if count > 4 else 0.0
+    )
+    return likeness > 0 and -count * math.log(1 - likeness**2) / 2 > 0.6 * CONVINCING
 
 
 @inner

@@ -8,7 +8,7 @@ cancel, which is rare and only costs a little support.
 import numpy as np
 
 from workbench.compiled import inner
-from workbench.pri.likelihood.records import CELLS, WORD, Record, Records
+from workbench.pri.likelihood.records import CELLS, WORD, WORDS, Record, Records
 
 NEIGHBOURS = 10  # Looked at on each side: three intervals' worth even among twice as much clutter.
 CELL_BITS = 16  # Dropping these from a float32 leaves 128 cells an octave.
@@ -26,6 +26,25 @@ def count_bits(bits: int) -> int:
     bits -= (bits >> 1) & 0x5555555555555555
     bits = (bits & 0x3333333333333333) + ((bits >> 2) & 0x3333333333333333)
     return (((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >> 56
+
+
+@inner
+def count_words(excerpt: Record) -> int:
+    return int((excerpt.count + WORD - 1) // WORD)
+
+
+@inner
+def nth_word(excerpt: Record, turn: int) -> int:
+    """Words are taken from the middle on, since a train's ends are likelier to be in another mode."""
+    return int((excerpt.count // (2 * WORD + 1) + turn) % count_words(excerpt))
+
+
+@inner
+def forget(pairs: Record) -> None:
+    """Make ready for another train."""
+    pairs.counted = 0
+    for word in range(WORDS):
+        pairs.built[word] = 0
 
 
 @inner

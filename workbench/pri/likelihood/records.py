@@ -32,8 +32,8 @@ class Misfit(IntEnum):
 
     NONE = 0
     OUT_OF_BAND = 1
-    SPARSE = 2
-    PARTIAL = 3
+    PARTIAL = 2
+    SPARSE = 3
     SLIPS = 4
     UNEVEN = 5
     EXTRA_PULSES = 6
@@ -60,7 +60,8 @@ EXCERPT = layout(
 
 PAIRS = layout(
     "",
-    "",
+    "counted",
+    within=(np.int32, CELLS),
     built=(np.int64, WORDS),
     later=(np.int64, (WORDS, CELLS)),
     earlier=(np.int64, (WORDS, CELLS)),
@@ -88,7 +89,7 @@ TRAIL = layout(  # The pulses that one attempt at tracking picked up, between th
 
 FIT = layout(  # How one mode explains the excerpt.
     "score gain density explained missing error_var walk_var clock clock_var start_clock start_var",
-    "hits misses segments slips links",
+    "hits misses segments slips links bridging",
     segment=(np.int16, MOST_PULSES),  # From 1 for each unbroken run of tracking, clutter included; else 0.
     position=(np.int16, MOST_PULSES),  # In the cycle, of the interval that the pulse starts; or NONE.
     slot=(np.int32, MOST_PULSES),  # Counts pulses sent, within a segment.
@@ -126,6 +127,8 @@ TALLY = layout(
     guess_us=(np.float64, MOST_GUESSES),
 )
 
+LEADER = layout("first_look mean_us error_us", "")  # What the search remembers of the best mode so far.
+
 FINDING = layout(
     "score timing_score rf_score pw_score explained missing toa_error_us clock",
     "mode misfit",
@@ -141,10 +144,11 @@ class Scratch(NamedTuple):
     trail: Record
     chain: Record
     tally: Record
+    leader: Record
     fits: Records
     """The fit of the mode in hand, and a spare in which to try for a better one."""
 
 
 def new_scratch() -> Scratch:
-    records = (np.zeros(1, kind)[0] for kind in (EXCERPT, PAIRS, CYCLE, TRAIL, CHAIN, TALLY))
+    records = (np.zeros(1, kind)[0] for kind in (EXCERPT, PAIRS, CYCLE, TRAIL, CHAIN, TALLY, LEADER))
     return Scratch._make([*records, np.zeros(2, FIT)])

@@ -4,12 +4,11 @@ import math
 
 from workbench.compiled import inner
 from workbench.pri.likelihood.catalogue import Catalogue
-from workbench.pri.likelihood.cycle import unroll
+from workbench.pri.likelihood.cycle import LEAST_ERROR, MOST_ERROR, unroll
 from workbench.pri.likelihood.records import Record, Scratch
 from workbench.pri.likelihood.segments import clear, conclude, extend
 
 ATTEMPTS = 6
-LEAST_ERROR, MOST_ERROR = 2e-5, 0.06  # TOA error, as a fraction of the mean interval.
 MOST_WALK = 0.004  # Of each interval. A radar that wanders more is jittered, and its mode must say so.
 OUTLIER = 3.2**2  # In variances: such a link probably ends on clutter.
 RUN = 8  # Links. TOA errors cancel along a run, and wander adds up.
@@ -22,7 +21,7 @@ LEVEL_COST = 3.0  # Choosing a typed level's missing figures.
 def refit(scratch: Scratch, catalogue: Catalogue, mode: Record) -> None:
     """Improve the fit in hand. Estimates that leave outliers out take turns with ones that keep them."""
     fit, spare, cycle = scratch.fits[0], scratch.fits[1], scratch.cycle
-    spare.error_var, spare.walk_var = fit.error_var, fit.walk_var
+    spare.error_var, spare.walk_var, spare.bridging = fit.error_var, fit.walk_var, fit.bridging
     moved = _adjust_levels(scratch, catalogue, mode)
     if moved:
         _retrace(scratch)

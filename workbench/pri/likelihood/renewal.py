@@ -6,7 +6,8 @@ No single choice of true pulses stands out from the clutter, so the forward algo
 import math
 
 from workbench.compiled import inner
-from workbench.pri.likelihood.cycle import assumed_error_us
+from workbench.pri.likelihood.cycle import LEAST_ERROR, MOST_ERROR, assumed_error_us
+from workbench.pri.likelihood.evidence import quick_decay, quick_log
 from workbench.pri.likelihood.links import LONGEST_LINK, list_hops, list_links
 from workbench.pri.likelihood.records import NONE, Record, Scratch
 
@@ -18,7 +19,8 @@ MOST_HEARD = 0.99
 NEGLIGIBLE = 3.0  # A term this far under the best ends the sum on its side.
 SILENCE_CHANCE = 1e-4  # For each pulse, that the radar stops for a while.
 RESCALE = 1e100
-LEAST_ERROR = 2e-5  # As a fraction of the mean interval.
+HIDDEN = 0.05  # A TOA error under this share of the jitter changes nothing.
+ATTEMPTS = 10
 ERROR_STEP = 2.5
 
 
@@ -64,11 +66,11 @@ def _forward(chain: Record, excerpt: Record, share: float) -> float:
     waiting, silent, oldest, link = 1.0, 1.0, 0, 0
     since_us = now_us[0] - 0.5 / excerpt.rate
     for pulse in range(excerpt.count):
-        waiting *= math.exp(-fading * (now_us[pulse] - since_us))
+        waiting *= quick_decay(fading * (now_us[pulse] - since_us))
         since_us = now_us[pulse]
         while since_us - now_us[oldest] > memory_us:
             waiting += (
-                forward[oldest] * forgetting * math.exp(fading * (memory_us - since_us + now_us[oldest]))
+                forward[oldest] * forgetting * quick_decay(fading * (since_us - now_us[oldest] - memory_us))
             )
             oldest += 1
         total = (waiting + SILENCE_CHANCE * silent) * fading / clutter
@@ -101,28 +103,24 @@ def _survival(heard: float, slots: float) -> float:
 
 
 @inner
-def fit_renewal(scratch: Scratch) -> None:
-    """Score the cycle in hand, moving the clock and the TOA error for as long as that pays."""
+def fit_renewal(scratch: Scratch, score: float) -> None:
+    """Improve on the first look's score, moving the clock and the TOA error for as long as that pays."""
     fit, cycle = scratch.fits[0], scratch.cycle
-    jitter_us = cycle.deviation * cycle.mean_us
-    clock, error_us = 1.0, first_error_us(cycle)
-    fit.score, step = -math.inf, 1 / ERROR_STEP
-    for attempt in range(10):
-        score = score_renewal(scratch, clock, error_us, cycle.deviation)
+    jitter_us, error_us = cycle.deviation * cycle.mean_us, first_error_us(cycle)
+    least_us, most_us = max(LEAST_ERROR * cycle.mean_us, HIDDEN * jitter_us), MOST_ERROR * cycle.mean_us
+    fit.score, clock, step = -math.inf, 1.0, 1 / ERROR_STEP
+    for attempt in range(ATTEMPTS):
         if score > fit.score:
             fit.score, fit.clock, fit.error_var = score, clock, error_us**2
-            clock = _trace_back(scratch)
-            clock = min(max(clock, 1 - cycle.slack), 1 + cycle.slack)
-        elif attempt <= 2 and step < 1:
+            clock = min(max(_trace_back(scratch), 1 - cycle.slack), 1 + cycle.slack)
+        elif attempt == 1:
             step = ERROR_STEP
         else:
             break
-        error_us = math.sqrt(fit.error_var) * (step if attempt else 1.0)
-        if (
-            attempt
-            and not max(LEAST_ERROR * cycle.mean_us, 0.03 * jitter_us) < error_us < 0.05 * cycle.mean_us
-        ):
+        error_us = math.sqrt(fit.error_var) * step
+        if not least_us < error_us < most_us:
             break
+        score = score_renewal(scratch, clock, error_us, cycle.deviation)
     precision = (
         2.5 * math.hypot(jitter_us, math.sqrt(fit.error_var)) / cycle.mean_us / math.sqrt(fit.explained)
     )
@@ -176,7 +174,7 @@ def _best_paths(chain: Record, excerpt: Record) -> None:
     for pulse in range(excerpt.count):
         best, chain.best_link[pulse] = restart + LONGEST_LINK * lost - 1, NONE
         while link < chain.link_stop[pulse]:
-            score = math.log(chain.link_density[link] * heard / clutter + 1e-300)
+            score = quick_log(chain.link_density[link] * heard / clutter + 1e-300)
             score += chain.forward[chain.link_from[link]] + (chain.link_slots[link] - 1) * lost
             if score > best:
                 best, chain.best_link[pulse] = score, link

@@ -4,7 +4,7 @@ import math
 
 from workbench.compiled import inner
 from workbench.pri.likelihood.evidence import surprise
-from workbench.pri.likelihood.records import BINS, Record, Records, Scratch
+from workbench.pri.likelihood.records import BINS, Record, Scratch
 
 LONGEST_FRAME = 44  # Mean intervals.
 BIN_US, BIN_SHARE = 6.0, 0.05  # Two bins hold the TOA error of a poor receiver, unless the PRI is too short.
@@ -46,16 +46,14 @@ def find_repetition(scratch: Scratch, mean_us: float, deviation: float, heard: f
 
 
 @inner
-def leave_unrepeated(left: Records, excerpt: Record, delay_us: float, margin_us: float) -> None:
-    """Mark the pulses that lack two partners at one or two delays before or after them."""
-    for pulse in range(excerpt.count):
-        partners = 0
-        for step in range(-1, 2, 2):
-            other = pulse
-            for times in range(1, 3):
-                distance_us = 0.0
-                while 0 <= other + step < excerpt.count and distance_us < times * delay_us - margin_us:
-                    other += step
-                    distance_us = abs(excerpt.toa_us[other] - excerpt.toa_us[pulse])
-                partners += abs(distance_us - times * delay_us) <= margin_us
-        left[excerpt.row[pulse]] = partners < 2
+def recurs(excerpt: Record, pulse: int, delay_us: float, margin_us: float) -> bool:
+    """Whether the pulse has two partners, at one or two delays before or after it."""
+    partners = 0
+    for step in range(-1, 2, 2):
+        other, distance_us = pulse, 0.0
+        for times in range(1, 3):
+            while 0 <= other + step < excerpt.count and distance_us < times * delay_us - margin_us:
+                other += step
+                distance_us = abs(excerpt.toa_us[other] - excerpt.toa_us[pulse])
+            partners += abs(distance_us - times * delay_us) <= margin_us
+    return partners >= 2

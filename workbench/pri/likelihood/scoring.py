@@ -6,6 +6,7 @@ from workbench.compiled import inner
 from workbench.pri.likelihood.bands import PW_MARGIN, PW_SPAN, RF_MARGIN, RF_SPAN, band_score
 from workbench.pri.likelihood.catalogue import Catalogue
 from workbench.pri.likelihood.cycle import unroll
+from workbench.pri.likelihood.excerpt import in_bursts
 from workbench.pri.likelihood.misfit import check_cycle, check_renewal
 from workbench.pri.likelihood.ranges import count_guesses, freedom_cost, load_guess
 from workbench.pri.likelihood.records import NONE, Misfit, Record, Records, Scratch
@@ -33,7 +34,7 @@ def first_look(scratch: Scratch, catalogue: Catalogue, mode: Record, auditions: 
         if mode.renewal:
             score = score_renewal(scratch, 1.0, first_error_us(scratch.cycle), mode.deviation)
         else:
-            acquire(scratch, auditions, PACE * bar / scratch.excerpt.count)
+            acquire(scratch, auditions, PACE * bar / scratch.excerpt.count, in_bursts(scratch.excerpt))
             score = scratch.fits[0].score
         if score > best:
             best, chosen = score, turn
@@ -41,17 +42,21 @@ def first_look(scratch: Scratch, catalogue: Catalogue, mode: Record, auditions: 
 
 
 @inner
-def contends(score: float, bar: float) -> bool:
-    return score > CONTENDING_SHARE * bar - CONTENDING_MARGIN
-
-
-@inner
-def second_look(scratch: Scratch, catalogue: Catalogue, mode: Record, auditions: int) -> None:
+def second_look(
+    scratch: Scratch, catalogue: Catalogue, mode: Record, auditions: int, score: float, bar: float
+) -> None:
     """Fit the noise, and any counts that are ranges."""
     if mode.renewal:
-        fit_renewal(scratch)
+        fit_renewal(scratch, score)
+        return
+    if score < CONTENDING_SHARE * bar - CONTENDING_MARGIN:
         return
     cycle, fit = scratch.cycle, scratch.fits[0]
+    if fit.bridging:
+        scratch.fits[1] = scratch.fits[0]
+        acquire(scratch, auditions, 0.0, False)
+        if scratch.fits[1].score > fit.score:
+            scratch.fits[0] = scratch.fits[1]
     for level in range(cycle.levels):
         fewest, most = catalogue.repeats[mode.first_level + level, 0], cycle.repeats[level]
         if fewest < most:
@@ -59,7 +64,7 @@ def second_look(scratch: Scratch, catalogue: Catalogue, mode: Record, auditions:
             for count in range(fewest, most + stride, stride):
                 cycle.repeats[level] = count if count < most else chosen
                 unroll(cycle)
-                acquire(scratch, auditions, 0.0)
+                acquire(scratch, auditions, 0.0, fit.bridging != 0)
                 if fit.score > best:
                     best, chosen = fit.score, cycle.repeats[level]
     if fit.hits:

@@ -5,7 +5,15 @@ import math
 from workbench.compiled import inner
 from workbench.pri.likelihood.cycle import assumed_error_us
 from workbench.pri.likelihood.evidence import chance_within
-from workbench.pri.likelihood.pairs import before_first, count_bits, index_word, support, support_at
+from workbench.pri.likelihood.pairs import (
+    before_first,
+    count_bits,
+    count_words,
+    index_word,
+    nth_word,
+    support,
+    support_at,
+)
 from workbench.pri.likelihood.records import NONE, WORD, Record, Scratch
 from workbench.pri.likelihood.tracking import confine, trace
 
@@ -33,18 +41,26 @@ def clear(fit: Record, excerpt: Record) -> None:
 
 
 @inner
-def acquire(scratch: Scratch, auditions: int, pace: float) -> None:
-    """Fit the cycle with loose noise. Stop early when the gain a pulse falls behind `pace`."""
+def acquire(scratch: Scratch, auditions: int, pace: float, bridging: bool) -> None:
+    """Fit the cycle with loose noise. Stop early when the gain a pulse falls behind `pace`.
+
+    With `bridging`, the radar is taken to keep its phase through blind gaps.
+    """
     excerpt, cycle, fit = scratch.excerpt, scratch.cycle, scratch.fits[0]
     fit.error_var = assumed_error_us(cycle.mean_us) ** 2
     fit.walk_var = cycle.deviation**2 + ASSUMED_WALK**2
     fit.start_clock, fit.start_var = 1.0, cycle.slack**2 / 2
+    fit.bridging = bridging
     clear(fit, excerpt)
-    for word in range((excerpt.count + WORD - 1) // WORD):
-        if fit.gain < pace * word * WORD:
+    for turn in range(count_words(excerpt)):
+        if fit.gain < pace * turn * WORD:
             break
+        word = nth_word(excerpt, turn)
         untried, failures = _uncovered(fit, excerpt, word), 0
-        while failures < auditions // 2 and count_bits(untried) >= (FEWEST_UNCOVERED if fit.hits else 1):
+        gaps = excerpt.stretch[min((word + 1) * WORD, excerpt.count) - 1] - excerpt.stretch[word * WORD]
+        while failures < auditions // 2 + min(gaps, fit.segments) and count_bits(untried) >= (
+            FEWEST_UNCOVERED if fit.hits else 1
+        ):
             index_word(scratch.pairs, excerpt, word)
             anchor, position, untried = _audition(scratch, word, untried, auditions)
             if anchor == NONE:
@@ -69,7 +85,8 @@ def _audition(scratch: Scratch, word: int, untried: int, auditions: int) -> tupl
     supported = support(scratch.pairs, word, cycle.windows, 0, cycle.size)
     slots = min(max(cycle.size, LEAST_AUDITION), MOST_AUDITION)
     best_gain, best_anchor, best_position = 0.0, NONE, NONE
-    for grade in range(len(supported) - 1, -1, -1):
+    weakest = int(fit.hits == 0 and excerpt.count > 2 * WORD)  # A long train has better anchors, if any.
+    for grade in range(len(supported) - 1, weakest - 1, -1):
         for _ in range(min(auditions, count_bits(supported[grade] & untried))):
             choices = supported[grade] & untried
             bit = choices & -choices

@@ -8,16 +8,23 @@ import numpy as np
 from workbench.compiled import inner, kernel
 from workbench.pri.likelihood.bands import PW_MARGIN, RF_MARGIN, middle_range
 from workbench.pri.likelihood.catalogue import Catalogue, mode_records
-from workbench.pri.likelihood.cycle import load_cycle, window_us
+from workbench.pri.likelihood.cycle import load_cycle, unroll, window_us
+from workbench.pri.likelihood.evidence import quick_log
 from workbench.pri.likelihood.pairs import CELL_WIDTH, count_bits, index_word, support
 from workbench.pri.likelihood.records import CYCLE, REACH, Record, Records, Scratch, layout
 from workbench.pulses import Floats, Ints, offsets_of
 
 SMALL_LIBRARY = 256  # Modes. In one no larger, RF and PW exclude nothing, so they can explain a runner-up.
-FEWEST_HEARD, MOST_HEARD = 0.1, 12.0  # Pulses received in a mode's mean interval, clutter included.
+FEWEST_HEARD, MOST_HEARD = 0.1, 12.0  # Pulses received in a mode's mean interval, clutter included,
+USUALLY_FEWEST, USUALLY_MOST = 0.3, 2.6  # and the narrower range that a glance covers.
 NEIGHBOUR_HEARD = 0.6
 
-ENTRY = layout("rank", "mode tried")
+LONGEST_RUN = 2 * REACH  # The middle of a longer run of one level adds no new windows.
+
+ENTRY = layout("rank", "mode stage")
+GLANCE, JITTERED, UNRANKED, SCRUTINY, DONE = range(
+    5
+)  # The stage of the search at which an entry is next due.
 
 
 class Index(NamedTuple):
@@ -35,7 +42,7 @@ class Index(NamedTuple):
 
 def index_of(catalogue: Catalogue) -> Index:
     modes = mode_records(catalogue)
-    offsets = offsets_of(catalogue.repeats[:, 1])[catalogue.level_offsets]
+    offsets = offsets_of(catalogue.repeats[:, 1].clip(max=LONGEST_RUN))[catalogue.level_offsets]
     windows = np.empty((offsets[-1], REACH, 2), np.uint16)
     _fill_windows(windows, offsets, catalogue, modes, np.zeros(1, CYCLE)[0])
     shortest_us = float(catalogue.levels_us.min(initial=math.inf))
@@ -61,6 +68,9 @@ def _fill_windows(
 ) -> None:
     for mode in range(len(modes)):
         load_cycle(cycle, catalogue, modes[mode])
+        for level in range(cycle.levels):
+            cycle.repeats[level] = min(cycle.repeats[level], LONGEST_RUN)
+        unroll(cycle)
         for position in range(cycle.size):
             for reach in range(REACH):
                 for edge in range(2):
@@ -81,19 +91,27 @@ def list_possible(entries: Records, scratch: Scratch, index: Index, rf_mhz: Floa
         if in_band & (hulls[2, number] <= high_pw) & (hulls[3, number] >= low_pw):
             mode = index.modes[number]
             if mode.high_us * excerpt.rate > FEWEST_HEARD and mode.low_us * excerpt.rate < MOST_HEARD:
-                entries[count].mode, entries[count].rank, entries[count].tried = number, 0.0, 0
+                entries[count].mode, entries[count].rank = number, 0.0
+                entries[count].stage = _first_stage(mode, excerpt.rate)
                 count += 1
     return count
 
 
 @inner
-def rank_by_support(entries: Records, scratch: Scratch, index: Index, word: int) -> None:
+def _first_stage(mode: Record, rate: float) -> int:
+    if mode.ranged or mode.renewal:
+        return UNRANKED if mode.ranged or mode.stop_level - mode.first_level > 1 else JITTERED
+    return GLANCE if USUALLY_FEWEST < mode.low_us * rate < USUALLY_MOST else SCRUTINY
+
+
+@inner
+def rank_by_support(entries: Records, scratch: Scratch, index: Index, word: int, stage: int) -> None:
     """Add to each exact cycle's rank the log odds that each pulse of one word belongs to it."""
     index_word(scratch.pairs, scratch.excerpt, word)
     for entry in entries:
-        mode = index.modes[entry.mode]
-        if mode.renewal or mode.ranged:
+        if entry.stage != stage:
             continue
+        mode = index.modes[entry.mode]
         first, stop = index.window_offsets[entry.mode], index.window_offsets[entry.mode + 1]
         supported = support(scratch.pairs, word, index.windows, first, stop)
         if supported[0] == 0:
@@ -101,8 +119,8 @@ def rank_by_support(entries: Records, scratch: Scratch, index: Index, word: int)
         margin_us = window_us(mode.low_us, 2 * mode.low_us, mode.tolerance + mode.rounding, mode.deviation)
         chance = min(2 * (margin_us + CELL_WIDTH * mode.low_us) * scratch.excerpt.rate, 0.45)
         absent = (1 - NEIGHBOUR_HEARD) / (1 - chance)
-        step = math.log(NEIGHBOUR_HEARD / chance / absent)
-        odds = math.log(absent ** (2 * REACH) / (mode.stop_level - mode.first_level)) + step
+        step = quick_log(NEIGHBOUR_HEARD / chance / absent)
+        odds = quick_log(absent ** (2 * REACH) / (mode.stop_level - mode.first_level)) + step
         for bits in supported:
             odds += step
             entry.rank += count_bits(bits) * min(max(odds, 0.1), step)

@@ -7,6 +7,7 @@ and jitter does. The track is given up, and cut back to its best point, when it 
 import math
 
 from workbench.compiled import inner
+from workbench.pri.likelihood.evidence import quick_log
 from workbench.pri.likelihood.records import Record
 
 HEARD = math.log(0.5)  # While tracking, half the pulses are taken to be lost,
@@ -76,7 +77,7 @@ def _follow(
         late_var = due_var + fit.error_var
         here = -math.inf
         if late_us**2 < GATE * late_var:
-            here = -(math.log(math.tau * late_var) + late_us**2 / late_var) / 2
+            here = -(quick_log(math.tau * late_var) + late_us**2 / late_var) / 2
         if here > clutter:
             share = 1 / late_var
             time_us, clock = due_us + due_var * share * late_us, clock + due_cross * share * late_us
@@ -93,7 +94,11 @@ def _follow(
         elif late_us < 0 and pulse + direction == end:
             break
         elif stretch[pulse] != stretch[pulse + (direction if late_us < 0 else -direction)]:
-            if due_var > (LOST_PHASE * cycle.mean_us) ** 2 or slot - last_hit > LONGEST_BRIDGE:
+            if (
+                not fit.bridging
+                or due_var > (LOST_PHASE * cycle.mean_us) ** 2
+                or slot - last_hit > LONGEST_BRIDGE
+            ):
                 break
         else:
             gain, misses = gain + HEARD, misses + 1

@@ -11,7 +11,7 @@ from workbench.pulses import Floats, Ints
 from workbench.verdict import Verdict
 
 FEWEST_EXPLAINED = 5
-CHANCE_SCORE = 5.0  # With half the log of the library's size, what random pulses hardly ever reach.
+CHANCE_SCORE = 7.0  # With half the log of the library's size, what random pulses hardly ever reach.
 CLEAR_LEAD = 0.8  # The share of the likelihood that one emitter needs for a match.
 STRANGER_CHANCE = 0.002  # That an unregistered radar passes every check.
 BROAD_CHANCE = 0.07  # A mode into whose ranges more strangers fall needs RF or PW to agree,

@@ -57,7 +57,9 @@ def test_recording_of_several_radars_asks_which(library):
     recording = {
         name: np.concatenate([getattr(one, name), getattr(other, name)]) for name in ("toa_us", "rf_mhz")
     }
-    with pytest.raises(WorkbenchError, match=r"holds 2 radars. Choose one with --train: (\w+) \(") as refusal:
+    with pytest.raises(
+        WorkbenchError, match=r"holds 2 radars. Choose one with --train: radar-1 \("
+    ) as refusal:
         library.add_samples(recording, "x")
     first = str(refusal.value).split("--train: ")[1].split()[0]
     assert library.add_samples(recording, "x", train=first).added == 1

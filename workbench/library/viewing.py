@@ -13,7 +13,7 @@ from workbench.library.emitters import Emitters
 from workbench.records import Recognition, Run
 from workbench.store import browsing, emitters, models, modes, recognitions
 from workbench.store.filters import Filters
-from workbench.wording import answer_text, candidate_name, pri_text
+from workbench.wording import candidate_name, pri_text
 
 if TYPE_CHECKING:
     from workbench.library.views import RecordingView, Timeline, TrainView
@@ -81,7 +81,7 @@ class Viewing(Emitters):
         results = self.run_results(run, MOST_RADARS_DRAWN)
         with self.database.reading() as db:
             pulses = trains.load(db, (recognitions.train_of(db, each.id) for each in results if each.id))
-        return RecordingView.of(pulses, [f"{each.train}: {answer_text(each)}" for each in results])
+        return RecordingView.of(pulses, [f"{each.train}: {each.emitter or each.verdict}" for each in results])
 
     def modes(self, emitter: str | None = None) -> list[tuple[str, Mode]]:
         """Each mode with its emitter's name: of one emitter, or of the whole library."""

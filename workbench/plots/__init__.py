@@ -3,7 +3,8 @@
 from workbench.plots.canvas import Plot
 from workbench.plots.evaluation import confusion_plot, evaluation_plot, sweep_plot
 from workbench.plots.learned import model_plot, tree_plot, weights_plot
-from workbench.plots.modes import emitter_plot, library_plot, mode_plot
+from workbench.plots.library_map import library_plot
+from workbench.plots.modes import emitter_plot, mode_plot
 from workbench.plots.recording import recording_plot
 from workbench.plots.timeline import timeline_plot
 from workbench.plots.train import train_panel, train_plot

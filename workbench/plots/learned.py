@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from workbench.errors import WorkbenchError
 from workbench.library import Library
 from workbench.plots.canvas import BLUE, GREY, MUTED, ORANGE, Plot
+from workbench.plots.library_map import library_plot
 from workbench.plots.marks import say_instead, short, title
-from workbench.plots.modes import library_plot
 from workbench.plugin import State
 from workbench.pulses import Floats
 
@@ -20,7 +20,7 @@ DRAWN = ("interval-tree", "local-learning", "pri-match")
 MOST_NODES = 48  # Those that most training vectors reached. A large library's tree has a hundred thousand.
 MOST_LEVELS = 6
 MOST_WEIGHTS = 30
-ROW_HEIGHT = 24  # Pixels.
+ROW_HEIGHT, LEVEL_WIDTH = 24, 150  # Pixels.
 NAME_ROOM = 230  # Pixels, right of the deepest level.
 
 
@@ -75,7 +75,7 @@ def tree_plot(state: State, names: Mapping[int, str], heading: str = "", unit: s
         axes.set_title(f"{values}\nThicker branches hold more training trains.", weight="normal", color=MUTED)
         axes.set_axis_off()
 
-    return Plot(draw, 1000, 110 + ROW_HEIGHT * tree.rows)
+    return Plot(draw, NAME_ROOM + LEVEL_WIDTH * max(tree.levels, 2), 110 + ROW_HEIGHT * tree.rows)
 
 
 class _ShownTree:

@@ -7,7 +7,17 @@ from matplotlib.lines import Line2D
 
 from workbench.library.views import CLUTTER, RecordingView
 from workbench.plots.canvas import COLOURS, GREY, MUTED, Plot
-from workbench.plots.marks import dots, is_narrow, legend_below, log_scale, padded, series_style, short, time_unit, title
+from workbench.plots.marks import (
+    dots,
+    is_narrow,
+    legend_below,
+    log_scale,
+    padded,
+    series_style,
+    short,
+    time_unit,
+    title,
+)
 from workbench.pulses import Floats, Ints
 
 MEASURED = {"rf_mhz": "RF (MHz)", "pw_us": "PW (µs)", "aoa_deg": "Bearing (°)"}
@@ -59,7 +69,11 @@ def _layers(recording: RecordingView) -> Layers:
     ]
     others = np.flatnonzero(~np.isin(radars, [CLUTTER, *largest]))
     layers += [
-        (f"{len(sizes) - len(largest):,} smaller radars", others, {"color": MUTED, "marker": "o", "zorder": 1.9}),
+        (
+            f"{len(sizes) - len(largest):,} smaller radars",
+            others,
+            {"color": MUTED, "marker": "o", "zorder": 1.9},
+        ),
         ("clutter", np.flatnonzero(radars == CLUTTER), {"color": GREY, "marker": ".", "zorder": 1.8}),
     ]
     return [layer for layer in layers if len(layer[1])]

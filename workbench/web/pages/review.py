@@ -26,7 +26,7 @@ EVIDENCE = {
     "pw_score": ("PW", ",.1f"),
     "clock": ("Clock", ".4f"),
 }
-"""The label and number format of the figures that `pri-match` gives. Any others are shown as they are named."""
+"""The label and number format of the figures that `pri-match` gives. Others keep their own names."""
 
 
 class Queue(Filters):
@@ -111,7 +111,9 @@ def _page(
         problem=problem,
         result=result,
         rank=rank_of_answer(result),
-        modes=[each.mode_id and mode_text(library.mode(each.mode_id).as_data()) for each in result.candidates],
+        modes=[
+            each.mode_id and mode_text(library.mode(each.mode_id).as_data()) for each in result.candidates
+        ],
         evidence=EVIDENCE,
         answers=answers,
         queue=query.given(Queue),

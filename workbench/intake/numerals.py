@@ -28,11 +28,12 @@ class Numerals:
         self._decimal_marks: set[str] = set()
 
     def learn(self, columns: Iterable[pl.Series]) -> None:
-        """Take note of how a chunk writes its numbers, if it has commas in them and that is not yet known."""
+        """Take note of how a chunk writes its numbers, unless that is known or they are all plain."""
         texts = [column for column in columns if column.dtype == pl.String]
-        if not self._decimal_marks and any(text.str.contains(",", literal=True).any() for text in texts):
-            for text in texts:
-                self._note_marks(_tidied(text.head(CELLS_SAMPLED)))
+        if not self._decimal_marks and any(map(_has_other_marks, texts)):
+            for count in (CELLS_SAMPLED, len(texts[0])):
+                for text in () if self._decimal_marks else texts:
+                    self._note_marks(_tidied(text.head(count)))
 
     def read(self, cells: Cells) -> Numbers:
         values = cells.values
@@ -74,6 +75,12 @@ class Numerals:
             .then(cell.str.replace_all(",", "", literal=True))
             .otherwise(cell)
         ).to_series()
+
+
+def _has_other_marks(text: pl.Series) -> bool:
+    return (
+        text.str.contains(",", literal=True).any() or text.head(CELLS_SAMPLED).str.contains(r"\..*\.").any()
+    )
 
 
 def _written(mark: str) -> str:

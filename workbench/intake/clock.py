@@ -19,7 +19,9 @@ def nanoseconds(counts: NDArray[Any], unit_us: Fraction, fractions: Floats | Non
     if counts.dtype.kind == "f":
         counts = counts.astype(np.float64, copy=False)
         if max(-counts.min(initial=0), counts.max(initial=0)) * unit_ns < EXACT_NS:
-            return np.rint(counts * float(unit_ns), out=np.empty(len(counts), np.int64), casting="unsafe")
+            near_ns = np.empty(len(counts), np.int64)
+            np.rint(counts * float(unit_ns), out=near_ns, casting="unsafe")
+            return near_ns
         fractions, counts = np.modf(counts)
     unit_ns = unit_ns.limit_denominator(10**9)
     cycles, rest = np.divmod(counts.astype(np.int64), unit_ns.denominator)

@@ -33,7 +33,7 @@ class Intercepts:
     emitters: Sequence[str | None]
     modes: Sequence[str | None]
     pulses: Ints
-    """How many pulses each has. Of a very long-lived radar in a recording, `trains` keeps only a part."""
+    """How many pulses each has. Of a very long train in a table, `trains` keeps only the first part."""
     duration_us: Floats
     """From each one's first pulse to its last, kept or not."""
     deinterleaved: bool = False

@@ -66,13 +66,13 @@ def values_of(cell: str, convert: Convert, holds: Holds, decimal_mark: str) -> l
 
 def _items(text: str, holds: Holds, decimal_mark: str) -> list[str]:
     items = [item for item in _BETWEEN_ITEMS.split(text) if item]
-    unclear = _THOUSANDS_OR_LIST.search(text)
+    unclear = bool(_THOUSANDS_OR_LIST.search(text))
     if len(items) == 1 and "," in text:
         ends = text.split("..")
         could_be_one = len(ends) <= 2 and all(end.count(",") <= 1 for end in ends)
         if could_be_one and (decimal_mark == "," or (holds == "some" and all(map(_GROUPED.fullmatch, ends)))):
             return items
-        unclear = _LEADING_THOUSANDS.search(text) or (could_be_one and holds == "some")
+        unclear = bool(_LEADING_THOUSANDS.search(text)) or (could_be_one and holds == "some")
         items = text.split(",")
     if unclear:
         raise ValueError(

@@ -50,9 +50,14 @@ def map_columns(names: Sequence[str], layout: Layout, wanted: Collection[str]) -
 def unit_advice(columns: dict[str, Column]) -> str:
     """What to say of columns whose unit nobody has stated."""
     names = ", ".join(f'"{column.name}"' for column in columns.values())
-    flags = [f"--unit {key}=UNIT ({CHOICES[QUANTITIES[key].dimension or 'time']})" for key in columns]
     subject = f"column {names} has no unit" if len(columns) == 1 else f"columns {names} have no units"
-    return f"{subject}. Put the unit in the header, as in toa_us or RF (MHz), or pass {' '.join(flags)}."
+    flags = " ".join(f"--unit {key}=UNIT ({_choices(key)})" for key in columns)
+    return f"{subject}. Put the unit in the header, as in toa_us or RF (MHz), or pass {flags}."
+
+
+def _choices(quantity: str) -> str:
+    ticks = "; for ticks, a rate such as 100MHz" if quantity in TIMING else ""
+    return CHOICES[QUANTITIES[quantity].dimension or "time"] + ticks
 
 
 def _quantity(key: str) -> str:
@@ -98,7 +103,7 @@ def _scale(name: str, quantity: str, unit: str | None) -> Fraction | None:
     if unit is None:
         return stated
     if (told := worth(unit, dimension)) is None:
-        raise WorkbenchError(f"--unit {quantity}={unit}: no such unit. Use {CHOICES[dimension]}.")
+        raise WorkbenchError(f"--unit {quantity}={unit}: no such unit. Use {_choices(quantity)}.")
     if stated not in (None, told):
         log.warning('Column "%s" is read in %s, as --unit says, and not as its name says.', name, unit)
     return told

@@ -33,7 +33,8 @@ def table_trains(
             for chunk in chunks:
                 gathering.add(chunk)
             if roster := table.roster:
-                yield from gathering.intercepts(raw.name, roster.names(), *map(roster.labels, LABELS))
+                emitters, their_modes = map(roster.labels, LABELS)
+                yield from gathering.intercepts(raw.name, roster.names(), emitters, their_modes)
                 return
             chunks = iter(PulseTable(raw, layout, (), progress))  # A column with nothing in it marks nothing.
         with in_time_order(chunks) as recording:

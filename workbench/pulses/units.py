@@ -30,7 +30,7 @@ UNITS = {
     for dimension, spellings in _SPELLINGS.items()
 }
 CHOICES: dict[Dimension, str] = {
-    "time": "s, ms, us, ns, or a clock rate such as 100MHz",
+    "time": "s, ms, us or ns",
     "frequency": "hz, khz, mhz or ghz",
     "angle": "deg or rad",
     "level": "db",

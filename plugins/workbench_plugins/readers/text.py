@@ -143,4 +143,4 @@ def _single_spaced(data: bytes) -> bytes:
     codes = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
     blank = codes == ord(" ")
     follows_gap = np.concatenate([[True], blank | (codes == ord("\n"))])[:-1]
-    return codes[~(blank & follows_gap)].tobytes()
+    return bytes(codes[~(blank & follows_gap)])

@@ -15,7 +15,7 @@ class Tracks(Deinterleaver):
     def start(self, modes: Callable[[], Sequence[Mode]]) -> Splitter:
         from workbench_plugins.deinterleaver.recording import Recording
 
-        return Recording().split
+        return Recording(modes).split
 
 
 @hookimpl

@@ -7,13 +7,14 @@ from workbench_plugins.deinterleaver.axes import coordinates, rounding_step
 from workbench_plugins.deinterleaver.cells import FEWEST_PULSES, TIGHT, Cells, find_cells
 from workbench_plugins.deinterleaver.collisions import rhythm, usual_gap_us
 from workbench_plugins.deinterleaver.joining import join_cells
+from workbench_plugins.deinterleaver.known import KnownModes
 from workbench_plugins.deinterleaver.timing import split_by_timing
 
 SOME_RHYTHM = 4.0  # Log likelihood ratio that, with one tight measurement, marks an agile radar.
 RECENT = 4096  # Pulses from which the clock's step is read. A float32 time grows coarser as it runs.
 
 
-def find_radars(block: Train) -> list[Ints]:
+def find_radars(block: Train, known: KnownModes) -> list[Ints]:
     """The rows of each radar, ascending. Clutter is in none."""
     if len(block) < FEWEST_PULSES:
         return []
@@ -21,7 +22,7 @@ def find_radars(block: Train) -> list[Ints]:
     radars = []
     for rows, alike in _groups(points, block.toa_us):
         rows = rows[toa_us[rows].argsort(kind="stable")]
-        radars += [np.sort(rows[part]) for part in split_by_timing(toa_us[rows], alike)]
+        radars += [np.sort(rows[part]) for part in split_by_timing(toa_us[rows], alike, known)]
     return radars
 
 

@@ -93,9 +93,11 @@ def shunning(radar_us: Floats, others_us: Floats, share: float = 0.35) -> float:
 
     They are then largely that radar's own: they fill in where its pulses seem to be missing.
     """
+    if len(others_us) < 2:
+        return 0.0
     shortest_us = shortest_interval_us(radar_us)
     places_us = thinned(radar_us, SAMPLE // 2) + shortest_us * NEARBY[:, None]
-    rests_us = shortest_us * RESTS[:3, None, None]
+    rests_us = min(shortest_us, usual_gap_us(others_us)) * RESTS[:3, None, None]
     counts = np.searchsorted(others_us, places_us + rests_us) - np.searchsorted(
         others_us, places_us - rests_us
     )

@@ -19,6 +19,10 @@ class Piece(NamedTuple):
     rows: Ints
     clock: Clock
 
+    @property
+    def is_brief(self) -> bool:
+        return self.clock.frames <= SHORT_RUN
+
     def joined(self, rows: Ints) -> "Piece":
         return Piece(merged(self.rows, rows), self.clock)
 
@@ -40,7 +44,7 @@ def find_pieces(toa_us: Floats, thorough: bool) -> tuple[list[Piece], Ints]:
         clock, members = found
         pieces.append(Piece(rest[members], clock))
         rest = rest[~members]
-    return _without_flukes(toa_us, _frames_first(toa_us, pieces), rest)
+    return [piece for piece in _frames_first(toa_us, pieces) if len(piece.rows)], rest
 
 
 def _frames_first(toa_us: Floats, pieces: list[Piece]) -> list[Piece]:
@@ -49,7 +53,7 @@ def _frames_first(toa_us: Floats, pieces: list[Piece]) -> list[Piece]:
     for later, frame in enumerate(pieces):
         for earlier, dwell in enumerate(pieces[:later]):
             run_us = dwell.clock.frames * dwell.clock.period_us
-            if dwell.clock.frames <= SHORT_RUN and run_us < frame.clock.period_us:
+            if dwell.is_brief and run_us < frame.clock.period_us:
                 both = merged(pieces[later].rows, dwell.rows)
                 taken = np.isin(dwell.rows, both[keeping_to(frame.clock, toa_us[both])])
                 pieces[later] = pieces[later].joined(dwell.rows[taken])
@@ -57,7 +61,7 @@ def _frames_first(toa_us: Floats, pieces: list[Piece]) -> list[Piece]:
     return pieces
 
 
-def _without_flukes(toa_us: Floats, pieces: list[Piece], rest: Ints) -> tuple[list[Piece], Ints]:
+def without_flukes(toa_us: Floats, pieces: list[Piece], rest: Ints) -> tuple[list[Piece], Ints]:
     """Give back to the rest what is only a regular run of it, as jitter and random order throw up."""
     kept = []
     for piece in pieces:

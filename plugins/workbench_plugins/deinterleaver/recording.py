@@ -4,12 +4,15 @@ The latest pulses of every radar are remembered and put in front of the next blo
 grouped with is the same radar, by the same rules as within a block, however long it was silent.
 """
 
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
+from workbench.pri import Mode
 from workbench.pulses import Ints, Train, Trains
 from workbench_plugins.deinterleaver.block import find_radars
+from workbench_plugins.deinterleaver.known import KnownModes
 
 CLUTTER = -1
 BLOCK_PULSES = 131_072  # Few enough that a moving radar hardly moves, and that the arrays stay in cache.
@@ -19,7 +22,8 @@ LEAST_SHARE = 0.25  # Of a radar's remembered pulses, for a group to take over i
 
 
 class Recording:
-    def __init__(self) -> None:
+    def __init__(self, modes: Callable[[], Sequence[Mode]]) -> None:
+        self._known = KnownModes(modes)
         self._past = Train(np.empty(0))
         self._past_numbers: Ints = np.empty(0, np.int64)
         self._count = 0
@@ -32,7 +36,9 @@ class Recording:
 
     def _split_block(self, fresh: Train) -> Ints:
         block, old = _continued(self._past, fresh), len(self._past)
-        radars = sorted((rows for rows in find_radars(block) if rows[-1] >= old), key=lambda rows: rows[0])
+        radars = sorted(
+            (rows for rows in find_radars(block, self._known) if rows[-1] >= old), key=lambda rows: rows[0]
+        )
         numbers = np.full(len(block), CLUTTER)
         for rows, number in zip(radars, self._numbers(radars), strict=True):
             numbers[rows] = number

@@ -11,7 +11,8 @@ from workbench_plugins.deinterleaver.collisions import (
     shunning,
     usual_gap_us,
 )
-from workbench_plugins.deinterleaver.pieces import FEWEST_SURE, Piece, find_pieces, merged
+from workbench_plugins.deinterleaver.known import KnownModes
+from workbench_plugins.deinterleaver.pieces import FEWEST_SURE, Piece, find_pieces, merged, without_flukes
 
 MIXED_SHARE = 0.2  # Of chance collisions, which two pieces of one radar keep: each holds some clutter.
 SOME_SHUN = 0.65  # The same, between a lone radar and a rest that is only partly its own.
@@ -19,12 +20,45 @@ TWIN_SPREAD = 0.02  # The periods of two units of one type differ by no more tha
 HANDOVER_GAPS = 8  # A radar that changes its PRI is heard again within this many of its usual gaps.
 PROMPT_SHARE = 0.3  # Of the changes between two dwells. At the others, a third dwell comes between.
 FILLED = 0.3  # Of a radar's pulse rate: a pause that gains this many pulses holds another dwell.
+CROWDED = (
+    0.08  # Of gaps, under a quarter of the usual one. Clutter alone has 0.22, and two radars about 0.12.
+)
 FEWEST_TO_CLEAN = 200  # Of a lone radar's pulses: with fewer, what seems clutter may be more of its pattern.
 
 
-def split_by_timing(toa_us: Floats, alike: bool) -> list[Ints]:
+def split_by_timing(toa_us: Floats, alike: bool, known: KnownModes) -> list[Ints]:
     """The rows of each radar. `alike` says that RF, PW or bearing already mark the pulses as no clutter."""
     pieces, rest = find_pieces(toa_us, thorough=not alike)
+    radars = _radars(toa_us, pieces, rest, alike)
+    if not alike and _needs_help(toa_us, pieces, rest, len(radars)):
+        recut = _radars(toa_us, *known.completed(toa_us, pieces, rest), alike)
+        # Among thousands of modes, some explain part of any radar. So a lone one is split only into whole fits.
+        if len(radars) > 1 or (len(recut) > 1 and all(known.fits([toa_us[rows] for rows in recut]))):
+            return recut
+    return [part for rows in radars for part in _known_apart(toa_us, rows, pieces, known)]
+
+
+def _needs_help(toa_us: Floats, pieces: list[Piece], rest: Ints, radars: int) -> bool:
+    """Whether more radars may hide here. A lone one in light clutter never costs the library's loading."""
+    brief = any(piece.is_brief for piece in pieces)
+    if radars > 1:
+        return brief or has_rhythm(toa_us[rest])
+    crowded = np.mean(np.diff(toa_us) < usual_gap_us(toa_us) / 4) > CROWDED
+    return bool(crowded and len(toa_us) >= FEWEST_SURE and (brief or not pieces or has_rhythm(toa_us[rest])))
+
+
+def _known_apart(toa_us: Floats, rows: Ints, pieces: list[Piece], known: KnownModes) -> list[Ints]:
+    """Trains with PRIs exactly in step, such as 500 and 1000 µs, are a stagger to all but the library."""
+    parts = [piece.rows for piece in pieces if not piece.is_brief and len(piece.rows) >= FEWEST_SURE]
+    parts = [part for part in parts if rows[np.searchsorted(rows, part[0]) % len(rows)] == part[0]]
+    if len(parts) < 2 or sum(map(len, parts)) < len(rows) / 2:
+        return [rows]
+    whole, *each = known.fits([toa_us[rows], *(toa_us[part] for part in parts)])
+    return parts if all(each) and not whole else [rows]
+
+
+def _radars(toa_us: Floats, pieces: list[Piece], rest: Ints, alike: bool) -> list[Ints]:
+    pieces, rest = without_flukes(toa_us, pieces, rest)
     count = -1
     while count != len(pieces):  # Two dwells that never meet are joined through the one between them.
         count, pieces = len(pieces), _gathered(toa_us, pieces, toa_us[rest], alike)
@@ -57,13 +91,23 @@ def _kinship(toa_us: Floats, radar: Piece, piece: Piece, rest_us: Floats, alike:
     shortest_us = min(shortest_interval_us(radar_us), shortest_interval_us(piece_us))
     evidence = collisions(radar_us, piece_us, shortest_us).evidence(MIXED_SHARE)
     # A piece that is not steady may lack its radar's shortest intervals, so only closer collisions count.
-    if evidence[0 if radar.clock.steady and piece.clock.steady else 1] < -PROOF:
+    steady = radar.clock.steady and piece.clock.steady
+    if evidence[0 if steady else 1] < -PROOF:
         return -np.inf
     # Heard at different times, pulses that look alike are one radar in two modes, unless the modes are twins.
     twins = abs(radar.clock.period_us / piece.clock.period_us - 1) < TWIN_SPREAD
-    if (twins or not alike) and len(piece_us) >= FEWEST_SURE and not _hand_over(radar_us, piece_us, rest_us):
-        return -np.inf
-    return float(evidence.max())
+    if len(piece_us) < FEWEST_SURE or (alike and not twins):
+        return float(evidence.max())
+    if steady and (_is_pattern(radar, radar_us) or _is_pattern(piece, piece_us)):
+        follows = evidence[0] > 0 and _hand_over(radar_us, piece_us, rest_us[:0])
+    else:
+        follows = _hand_over(radar_us, piece_us, rest_us)
+    return float(evidence.max()) if follows else -np.inf
+
+
+def _is_pattern(piece: Piece, piece_us: Floats) -> bool:
+    """Whether a period holds several pulses. The piece is then a whole mode, and not one dwell of one."""
+    return piece.clock.period_us > 2 * usual_gap_us(piece_us)
 
 
 def _hand_over(one_us: Floats, other_us: Floats, rest_us: Floats) -> bool:

@@ -1,0 +1,83 @@
+"""The library's help, for radars that keep no clock or whose frame is heard too seldom to show one."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from workbench.pri import Mode, likelihood
+from workbench.pulses import Floats, Ints, Train, Trains
+from workbench_plugins.deinterleaver.clocks import FEWEST_PULSES, Clock
+from workbench_plugins.deinterleaver.pieces import Piece, merged
+
+WINDOW, MOST_WINDOWS = 256, 48  # Pulses and count. A scanning radar is in only some of the windows.
+CLEAR_SCORE = 20.0  # Log likelihood ratio, far beyond what the best of a large library reaches by chance.
+MOST_MODES = 8  # Taken out of one group.
+MOST_ROUNDS = 3  # A weak radar shows only when a strong one has been taken out.
+
+
+class KnownModes:
+    """The library, which is loaded only if it is asked."""
+
+    def __init__(self, load: Callable[[], Sequence[Mode]]) -> None:
+        self._load = load
+
+    @cached_property
+    def _modes(self) -> Sequence[Mode]:
+        return self._load()
+
+    @cached_property
+    def _catalogue(self) -> "likelihood.Catalogue":
+        return likelihood.catalogue_of(self._modes)
+
+    def fits(self, trains_us: list[Floats]) -> list[bool]:
+        """For each train, whether some mode explains it with nothing amiss."""
+        if not self._modes:
+            return [False] * len(trains_us)
+        best = self._best(trains_us)
+        return list((best["score"] > CLEAR_SCORE) & (best["misfit"] == 0))
+
+    def completed(self, toa_us: Floats, pieces: list[Piece], rest: Ints) -> tuple[list[Piece], Ints]:
+        """Take the pulses of known modes out of the rest, into the brief pieces that they fit or into new ones."""
+        if not self._modes:
+            return pieces, rest
+        brief = sorted((piece for piece in pieces if piece.is_brief), key=lambda piece: len(piece.rows))
+        hints_us, tried = [toa_us[piece.rows] for piece in brief], set[int]()
+        best = self._best(hints_us)
+        owners = {int(each["mode"]): piece for each, piece in zip(best, brief, strict=True)}
+        for _ in range(MOST_ROUNDS):
+            fresh = [index for index in self._heard(hints_us + _windows(toa_us[rest])) if index not in tried]
+            for index in fresh[: MOST_MODES - len(tried)]:
+                owner = owners.get(index, Piece(rest[:0], _nominal_clock(self._modes[index])))
+                pool = merged(owner.rows, rest)
+                taken = np.isin(
+                    rest, pool[likelihood.align(self._modes[index], Train(toa_us[pool])).explained]
+                )
+                grown = Piece(merged(owner.rows, rest[taken]), _nominal_clock(self._modes[index]))
+                pieces, rest = [*(piece for piece in pieces if piece is not owner), grown], rest[~taken]
+                tried.add(index)
+            if not fresh or len(rest) < FEWEST_PULSES:
+                break
+            hints_us = []
+        return pieces, rest
+
+    def _heard(self, trains_us: list[Floats]) -> list[int]:
+        """The modes that clearly lead in some train. Jittered ones come last: they take any pulse that suits."""
+        best = self._best(trains_us)
+        best = best[best["score"] > CLEAR_SCORE]
+        totals = np.bincount(best["mode"], best["score"])
+        heard = np.flatnonzero(totals).tolist()
+        return sorted(heard, key=lambda index: (self._modes[index].pri.kind == "jittered", -totals[index]))
+
+    def _best(self, trains_us: list[Floats]) -> np.ndarray:
+        return likelihood.match(self._catalogue, Trains.from_toas(trains_us))[:, 0]
+
+
+def _windows(toa_us: Floats) -> list[Floats]:
+    count = min(len(toa_us) // WINDOW + 1, MOST_WINDOWS)
+    starts = np.linspace(0, max(len(toa_us) - WINDOW, 0), count).astype(np.int64)
+    return [toa_us[start : start + WINDOW] for start in starts]
+
+
+def _nominal_clock(mode: Mode) -> Clock:
+    return Clock(sum(mode.pri.pattern().cycle_us), doubt_us=0, gate_us=0, frames=0, steady=True)

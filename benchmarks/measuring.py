@@ -31,17 +31,17 @@ class Measure(NamedTuple):
     megabytes: float
 
 
-def process(*command: object, **environment: str) -> Measure:
+def process(*command: object) -> Measure:
     arguments = [sys.executable, "-c", GO_BETWEEN, *map(str, command)]
-    done = subprocess.run(arguments, capture_output=True, text=True, env=os.environ | environment)
+    done = subprocess.run(arguments, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr)
     seconds, kibibytes = map(float, done.stdout.split())
     return Measure(seconds, kibibytes / 1024)
 
 
-def command(where: object, *arguments: object, **environment: str) -> Measure:
-    return process(WORKBENCH, "--db", where, *arguments, **environment)
+def command(where: object, *arguments: object) -> Measure:
+    return process(WORKBENCH, "--db", where, *arguments)
 
 
 def yardstick() -> float:
@@ -59,6 +59,17 @@ def call(job: Callable[[], object]) -> Measure:
 
 def best(measure: Callable[[], Measure], times: int = 3) -> Measure:
     return min(measure() for _ in range(times))
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Holds the threads and processes that are started meanwhile to one core."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.cases import SCENARIOS, balanced_cases, random_cases, random_modes
 from benchmarks.libraries import filled_library, register, write_library
-from benchmarks.measuring import DATABASES, best, call, command, empty_place, yardstick
+from benchmarks.measuring import DATABASES, best, call, command, empty_place, one_core, yardstick
 from workbench import Library
 from workbench.intake.writing import write_trains
 from workbench.pulses import Trains
@@ -66,16 +66,15 @@ def bulk_file(database: str, folder: Path) -> None:
         sites = iter(range(100))  # Another site makes them new trains, so each run stores all the pulses.
         saved = best(lambda: command(where, "recognize", many, "--format", "json", "--site", next(sites)))
         print(f"  in memory {memory_s:.2f} s, start-up {start_s:.2f} s, file {saved.seconds:.2f} s")
-        print(
-            f"  (file − start-up) ÷ memory: {(saved.seconds - start_s) / memory_s:.2f}; {saved.megabytes:.0f} MB"
-        )
-        threads = {"NUMBA_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
-        alone_s = best(
-            lambda: command(where, "recognize", many, "--format", "json", "--site", next(sites), **threads)
-        ).seconds
-        print(
-            f"  every core against one, start-up aside: {(alone_s - start_s) / (saved.seconds - start_s):.2f}"
-        )
+        print(f"  (file − start-up) ÷ memory: {(saved.seconds - start_s) / memory_s:.2f}")
+        with one_core():
+            slow_start_s = best(lambda: command(where, "recognize", one)).seconds
+            slow_s = best(
+                lambda: command(where, "recognize", many, "--format", "json", "--site", next(sites))
+            ).seconds
+            slow_memory_s = best(lambda: call(lambda: library.recognize(arrays, save=False))).seconds
+        from_file = (slow_s - slow_start_s) / (saved.seconds - start_s)
+        print(f"  every core against one: file {from_file:.2f}, memory {slow_memory_s / memory_s:.2f}")
 
 
 def retraining(database: str, folder: Path) -> None:
@@ -93,9 +92,7 @@ def retraining(database: str, folder: Path) -> None:
             library.add_samples(samples, f"radar-{index:05d}")
             if index >= 1000:
                 again_s = call(lambda: library.retrain("tree")).seconds
-                print(
-                    f"  from scratch {scratch_s:.2f} s, retrain {again_s:.3f} s: {scratch_s / again_s:.1f} times"
-                )
+                print(f"  scratch {scratch_s:.2f} s, retrain {again_s:.3f} s: {scratch_s / again_s:.1f}×")
 
 
 def queries(database: str, folder: Path) -> None:

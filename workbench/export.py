@@ -11,12 +11,13 @@ from workbench.records import Data, Record
 from workbench.spreadsheet import guarded
 
 RECORDS_A_PIECE = 500
+NESTED = (list, tuple, dict)
 
 
 def json_text(value: object, indent: int | None = None) -> str:
-    from pydantic_core import to_json  # Several times as fast as the standard library, on floats.
+    import pydantic_core  # Several times as fast as the standard library, on floats.
 
-    return to_json(value, indent=indent, inf_nan_mode="null").decode()
+    return pydantic_core.to_json(value, indent=indent, inf_nan_mode="null").decode()
 
 
 def as_data(record: Any) -> Data:
@@ -63,4 +64,4 @@ def _csv_lines(rows: Iterable[Iterable[Any]]) -> str:
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
         return guarded(value)
-    return json_text(value) if isinstance(value, list | tuple | dict) else value
+    return json_text(value) if isinstance(value, NESTED) else value

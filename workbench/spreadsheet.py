@@ -6,11 +6,12 @@ import re
 # apostrophes before such a sign, so that reading can take exactly one away again.
 FORMULA_START = r"^('*[=+\-@\t\r])"
 GUARDED_START = r"^'('*[=+\-@\t\r])"
+_starts_like_a_formula = re.compile(FORMULA_START).match
 
 
 def guarded(text: str) -> str:
     """The text, written so that no spreadsheet takes it as a formula."""
-    return re.sub(FORMULA_START, r"'\1", text)
+    return "'" + text if _starts_like_a_formula(text) else text
 
 
 def unguarded(cell: str) -> str:

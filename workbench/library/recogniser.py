@@ -60,9 +60,11 @@ class Recogniser:
     def _labels(self) -> Ints:
         return np.unique(self.learned.lessons.labels)
 
-    def answer(self, trains: Trains) -> tuple[list[Answer], list[str]]:
-        """An answer for each train, and the names of the evidence that its candidates have."""
-        said = self.pipeline.predict(self.learned.state, trains, self._labels)
+    def predict(self, trains: Trains) -> Predictions:
+        return self.pipeline.predict(self.learned.state, trains, self._labels)
+
+    def answers(self, said: Predictions) -> list[Answer]:
+        """The predictions as rows to store, without the emitters that have been removed."""
         gone = np.isin(said.labels, self.removed)
         kept = (said.labels != NOBODY) & ~gone
         columns = [said.labels[kept].tolist(), self._mode_ids(said, kept)]
@@ -92,7 +94,7 @@ class Recogniser:
                     every[start:stop],
                 )
             )
-        return answers, list(said.evidence)
+        return answers
 
     def _mode_ids(self, said: Predictions, kept: Ints) -> list[int]:
         if said.modes is None or self.pipeline.classifier.learns_from != "modes":

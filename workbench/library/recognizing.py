@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
 from hashlib import file_digest, sha256
@@ -21,8 +21,6 @@ from workbench.store.filters import Filters
 from workbench.times import When, parse_time
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from workbench.library.recogniser import Recogniser
 
 log = logging.getLogger(__name__)
@@ -75,10 +73,10 @@ class Recognizing(Base):
 
         A folder, or any file given to a cluster, resumes: what the same job has saved is not done again.
         """
-        from workbench.library.folders import Task, tasks_in
+        from workbench.library.folders import tasks_in
 
         job = self._job(model, save, site, start, reading)
-        tasks: list[Task] = tasks_in(paths, resume=scheduler is not None, skip=self.database.location.path)
+        tasks = tasks_in(paths, resume=scheduler is not None, skip=self.database.location.path)
         if scheduler is None:
             outcomes: Iterator[FileOutcome] = (self.recognize_task(*task, job) for task in tasks)
         else:
@@ -112,9 +110,7 @@ class Recognizing(Base):
 
         Those that are now unknown are taken, unless ids, a verdict, an emitter or `every` say otherwise.
         """
-        from workbench.library.running import Running
-        from workbench.store import trains
-        from workbench.store.bulk import in_chunks
+        from workbench.library.running import run_again
 
         job = self._job(using, True, None, None, {})
         if not (every or filters.keys() & {"verdict", "emitter"}):
@@ -122,25 +118,12 @@ class Recognizing(Base):
         with self.database.reading() as db:
             chosen = recognitions.subjects_of(db, ids) if ids else recognitions.subjects(db, filters)
         subjects = list({each.train_id: each for each in chosen}.values())
-        results: list[Recognition] = []
         subjects.sort(key=lambda subject: subject.first_run)
-        for (first_run, source, site), group in groupby(
-            subjects, lambda each: (each.first_run, each.source, each.site)
-        ):
-            running, members = (
-                Running(self._recogniser(job.version_id, job.library_revision), source, site),
-                list(group),
-            )
-            for batch in in_chunks(members):
-                self.progress("Recognising again", len(results) + len(running.answers), len(subjects))
-                with self.database.reading() as db:
-                    pulses = trains.load(db, (each.train_id for each in batch))
-                running.add(pulses, (each.heard for each in batch))
-            train_ids = [each.train_id for each in members]
-            with self.database.writing() as db:
-                results += running.results(
-                    db, *running.save_answers(db, train_ids, train_ids, rerun_of=first_run)
-                )
+        recogniser = self._recogniser(job.version_id, job.library_revision)
+        results: list[Recognition] = []
+        for _, group in groupby(subjects, lambda subject: subject.first_run):
+            self.progress("Recognising again", len(results), len(subjects))
+            results += run_again(self.database, recogniser, list(group))
         return results
 
     def _job(
@@ -173,20 +156,17 @@ class Recognizing(Base):
             with self.database.reading() as db:
                 if run_id := recognitions.finished_run(db, fingerprint):
                     return recognitions.of_run(db, run_id), True
-        running = Running(self._recogniser(job.version_id, job.library_revision), source, job.site)
-        running.listen(
-            self._read(pulses, job.reading, library_revision=job.library_revision), job.start, job.save
-        )
-        run, ids = running.run(), None
-        if job.save and running.answers:
+        recogniser = self._recogniser(job.version_id, job.library_revision)
+        running = Running(self.database, recogniser, source, job.site)
+        batches = self._read(pulses, job.reading, library_revision=job.library_revision)
+        running.listen(batches, job.start, keep_pulses=job.save)
+        if job.save and running.results:
             with self.database.writing() as db:
-                if fingerprint and (
-                    run_id := recognitions.finished_run(db, fingerprint)
-                ):  # Another worker was first.
+                # A worker that was thought dead may have saved this file meanwhile.
+                if fingerprint and (run_id := recognitions.finished_run(db, fingerprint)):
                     return recognitions.of_run(db, run_id), True
-                run, ids = running.save(db, fingerprint)
-        with self.database.reading() as db:
-            return running.results(db, run, ids), False
+                running.save(db, fingerprint)
+        return running.results, False
 
     @cached_property
     def _warned(self) -> set[str]:

@@ -1,50 +1,63 @@
 """One run: a recogniser's answers about the trains of one source, and saving them."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 
 from workbench.intake.intercepts import Intercepts
 from workbench.library.hearing import heard_in
 from workbench.library.recogniser import Recogniser
+from workbench.plugin import Predictions
 from workbench.pulses import Trains
 from workbench.records import Recognition, Run
-from workbench.store import Transaction, answers, trains
+from workbench.store import Database, Transaction, answers, trains
 from workbench.store.answers import Answer, Heard
-from workbench.store.bulk import user
+from workbench.store.bulk import in_chunks, user
+from workbench.store.recognitions import Subject
 from workbench.store.results import Names, as_recognition
 from workbench.store.trains import Packed, Packer
 from workbench.times import now
 
+Batch = tuple[Trains, Sequence[Heard]]
 
-@dataclass
+
 class Running:
     """Gathers answers, so that a source is saved whole or not at all."""
 
-    recogniser: Recogniser
-    source: str
-    site: str | None
-    heard: list[Heard] = field(default_factory=list)
-    answers: list[Answer] = field(default_factory=list)
-    packed: list[Packed] = field(default_factory=list)
-    evidence: list[str] = field(default_factory=list)
+    def __init__(self, database: Database, recogniser: Recogniser, source: str, site: str | None) -> None:
+        self.results: list[Recognition] = []
+        self._database, self._recogniser, self._names = database, recogniser, Names()
+        made = recogniser.version.name, recogniser.version.number, recogniser.library_revision, now(), user()
+        self._run = Run(None, source, site, *made, trains=0, evidence=[])
+        self._heard: list[Heard] = []
+        self._answers: list[Answer] = []
+        self._packed: list[Packed] = []
 
-    def listen(self, batches: Iterable[Intercepts], start: datetime | None, keep_pulses: bool) -> None:
-        packer = Packer(f"{self.site or ''}\n{start or ''}".strip("\n"))
-        for batch in batches:
-            self.source = self.source or batch.source
-            self.add(batch.trains, heard_in(batch, start))
-            if keep_pulses:
-                self.packed += packer.pack(batch.trains)
+    def listen(self, source: Iterable[Intercepts], start: datetime | None, keep_pulses: bool) -> None:
+        packer = Packer(f"{self._run.site or ''}\n{start or ''}".strip("\n"))
 
-    def add(self, batch: Trains, heard: Iterable[Heard]) -> None:
-        found, self.evidence = self.recogniser.answer(batch)
-        self.heard += heard
-        self.answers += found
+        def batches() -> Iterator[Batch]:
+            for batch in source:
+                self._run.source = self._run.source or batch.source
+                if keep_pulses:
+                    self._packed += packer.pack(batch.trains)
+                yield batch.trains, heard_in(batch, start)
 
-    def save(self, db: Transaction, fingerprint: str | None = None) -> tuple[Run, range]:
-        train_ids, known = trains.save(db, self.packed)
-        return self.save_answers(db, train_ids, known, fingerprint)
+        self.recognise(batches())
+
+    def recognise(self, batches: Iterable[Batch]) -> None:
+        """The classifier runs one batch ahead, so that its cores do not idle while Python does the rest."""
+        waiting: list[tuple[Future[Predictions], Sequence[Heard]]] = []
+        with ThreadPoolExecutor(1) as pool:
+            for batch, heard in batches:
+                waiting.append((pool.submit(self._recogniser.predict, batch), heard))
+                if len(waiting) > 1:
+                    self._take(*waiting.pop(0))
+            for last in waiting:
+                self._take(*last)
+
+    def save(self, db: Transaction, fingerprint: str | None) -> None:
+        self.save_answers(db, *trains.save(db, self._packed), fingerprint)
 
     def save_answers(
         self,
@@ -53,26 +66,41 @@ class Running:
         known: Iterable[int],
         fingerprint: str | None = None,
         rerun_of: int | None = None,
-    ) -> tuple[Run, range]:
+    ) -> None:
         """`known` are the trains that may have answers already."""
-        run, version = self.run(), self.recogniser.version
-        run = replace(run, id=answers.save_run(db, run, version, fingerprint, rerun_of))
-        ids = answers.save(db, run, version, train_ids, self.heard, self.answers)
+        run, version = self._run, self._recogniser.version
+        run.trains = len(self._answers)
+        run.id = answers.save_run(db, run, version, fingerprint, rerun_of)
+        ids = answers.save(db, run, version, train_ids, self._heard, self._answers)
         answers.settle(db, known)
-        return run, ids
+        older = answers.superseded(db, run.id)
+        for id, result in zip(ids, self.results, strict=True):
+            result.id, result.run, result.standing = id, run.id, "older" if id in older else "current"
 
-    def run(self) -> Run:
-        version, revision = self.recogniser.version, self.recogniser.library_revision
-        made = version.name, version.number, revision, now(), user()
-        return Run(None, self.source, self.site, *made, len(self.answers), self.evidence)
+    def _take(self, predicted: Future[Predictions], heard: Sequence[Heard]) -> None:
+        said = predicted.result()
+        found, self._run.evidence = self._recogniser.answers(said), list(said.evidence)
+        with self._database.reading() as db:
+            self._names.learn(db, found)
+        self._heard += heard
+        self._answers += found
+        self.results += (
+            as_recognition(None, self._run, *pair, self._names) for pair in zip(heard, found, strict=True)
+        )
 
-    def results(self, db: Transaction, run: Run, ids: range | None) -> list[Recognition]:
-        names = Names()
-        names.learn(db, self.answers)
-        numbered = zip(ids or [None] * len(self.answers), self.heard, self.answers, strict=True)
-        older = answers.superseded(db, run.id) if run.id else set()
-        results = [as_recognition(id, run, heard, answer, names) for id, heard, answer in numbered]
-        for result in results:
-            if result.id in older:
-                result.standing = "older"
-        return results
+
+def run_again(database: Database, recogniser: Recogniser, subjects: Sequence[Subject]) -> list[Recognition]:
+    """Recognise again, and save, stored trains that one run first brought."""
+
+    def batches() -> Iterator[Batch]:
+        for batch in in_chunks(subjects):
+            with database.reading() as db:
+                pulses = trains.load(db, (subject.train_id for subject in batch))
+            yield pulses, [subject.heard for subject in batch]
+
+    first, train_ids = subjects[0], [subject.train_id for subject in subjects]
+    running = Running(database, recogniser, first.source, first.site)
+    running.recognise(batches())
+    with database.writing() as db:
+        running.save_answers(db, train_ids, train_ids, rerun_of=first.first_run)
+    return running.results

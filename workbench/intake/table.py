@@ -49,7 +49,7 @@ class PulseTable:
             for chunk in self._raw.chunks():
                 if not self._columns:
                     names = [name for name in chunk if name != ROW]
-                    self._columns = map_columns(names, self._layout, [*MEASURED, *self._marks])
+                    self._columns = map_columns(names, self._layout, [*MEASURED, "date", *self._marks])
                 frame = self._framed(chunk, self._raw.first_row + rows)
                 rows += len(frame)
                 if cells := self._filled_cells(frame):
@@ -116,7 +116,7 @@ class PulseTable:
             return self._stopwatch.arrivals(pulses, intervals_us, cells["pri"])
         toa = cells["toa"]
         if "toa" not in scales or is_stamped(toa.values):
-            return pulses.with_columns(toa_ns=stamps_ns(toa))
+            return pulses.with_columns(toa_ns=stamps_ns(toa, cells.get("date")))
         return pulses.with_columns(toa_ns=counts_ns(self._numerals.read(toa), scales["toa"], toa))
 
     def _measured(self, key: str, cells: Cells, scale: Fraction) -> Floats:

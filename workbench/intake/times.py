@@ -11,6 +11,7 @@ from workbench.intake.numerals import Numbers
 from workbench.pulses import Ints
 
 CLOCK_TIME = r"\d:\d\d"
+ISO_YEAR = r"^(19|20)\d\d-"
 CELLS_SAMPLED = 9
 DECIMAL_PLACES = 12
 OUT_OF_RANGE = "is too far from zero to be a time. Check the unit"
@@ -25,10 +26,16 @@ def is_stamped(values: pl.Series) -> bool:
     return 2 * stamps.sum() > len(stamps)
 
 
-def stamps_ns(cells: Cells) -> Ints:
-    """ISO timestamps or times of day. One with no time zone is in UTC."""
+def stamps_ns(cells: Cells, dates: Cells | None) -> Ints:
+    """ISO timestamps, or times of day on any ISO `dates`. With no time zone, they are in UTC."""
     stamps = _parsed_stamps(cells.values) if cells.values.dtype == pl.String else cells.values
     cells.refuse(stamps.is_null(), "is not an ISO time such as 2026-12-01T02:14:07.000250Z")
+    if stamps.dtype == pl.Time and dates:
+        days = dates.values.cast(pl.String).str.strip_chars().str.head(len("2026-12-01"))
+        if days.str.contains(ISO_YEAR).any():
+            midnights = _parsed_stamps(days + "T00:00:00")
+            dates.refuse(midnights.is_null(), "is not an ISO date such as 2026-12-01")
+            return (midnights.to_physical() + stamps.to_physical()).to_numpy()
     if stamps.dtype == pl.Date:
         raise cells.fault(0, "is a date with no time of day")
     unit_ns = {"ms": 10**6, "us": 1000, "ns": 1}[getattr(stamps.dtype, "time_unit", "ns")]
@@ -60,7 +67,7 @@ def _parsed_stamps(text: pl.Series) -> pl.Series:
     if not text.head(CELLS_SAMPLED).str.contains(r"^\d{4}").any():
         return text.str.to_time("%H:%M:%S%.f", strict=False)
     # Polars would wrap a year that nanoseconds cannot hold.
-    text = text.set(~text.str.contains(r"^(19|20)\d\d-").fill_null(False), None)
+    text = text.set(~text.str.contains(ISO_YEAR).fill_null(False), None)
     zoned = text.str.replace(r"^(.{10})[ t]", "${1}T").str.replace(
         r"(\.\d+|:\d\d:\d\d) ?(Z|z|UTC|GMT)?$", "${1}Z"
     )

@@ -43,6 +43,7 @@ QUANTITIES = {
     "pw": Quantity("time", "pw fpw pulsewidth pulselength pulseduration", "width"),
     "pa": Quantity("level", "pa fpa amplitude pulseamplitude", "amp ampl power pulsepower peakpower level"),
     "aoa": Quantity("angle", "aoa faoa doa fdoa angleofarrival directionofarrival bearing", "azimuth az"),
+    "date": Quantity(None, "date", "day"),
     "train": Quantity(None, "train", "trainid trainno trainnumber trainname pulsetrain"),
     "emitter": Quantity(None, "emitter", "emittername emittertype label"),
     "mode": Quantity(None, "mode", "modename"),
@@ -111,7 +112,7 @@ def with_units(names: Sequence[str], units: Sequence[str]) -> list[str]:
 
 
 def _is_number(cell: str) -> bool:
-    return any(map(str.isdigit, cell)) and not is_unit(cell)
+    return cell[0].isdigit() or (any(map(str.isdigit, cell)) and not is_unit(cell))
 
 
 def unnamed(index: int) -> str:

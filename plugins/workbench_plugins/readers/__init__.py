@@ -20,7 +20,7 @@ class Text(Reader):
     name: ClassVar[str] = "csv"
 
     def accepts(self, path: Path, head: bytes) -> bool:
-        return b"\0\0\0\0" not in head
+        return b"\0\0\0\0" not in head.rstrip(b"\0")
 
     def read(self, path: Path) -> Chunks:
         from workbench_plugins.readers.text import read_text

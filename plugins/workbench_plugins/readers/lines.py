@@ -29,8 +29,8 @@ def blocks(path: Path) -> Iterator[bytes]:
         rest = text[end:]
         if end:
             yield text[:end]
-    if rest.strip():
-        yield rest.rstrip(b"\r") + b"\n"
+    if rest := rest.rstrip(b"\r\0\x1a"):  # A logger that was cut off may leave padding.
+        yield rest + b"\n"
 
 
 def ahead(parsed: Iterator[Parsed]) -> Iterator[Parsed]:

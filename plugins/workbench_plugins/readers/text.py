@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from workbench.errors import WorkbenchError
-from workbench.pulses.columns import ROW, heading
+from workbench.pulses.columns import QUANTITIES, ROW, heading
 from workbench_plugins.readers.header import ROWS_SEARCHED, Header, find_header, is_comment, without_remarks
 from workbench_plugins.readers.lines import ahead, blocks
 
@@ -68,20 +68,23 @@ def _parsed(text: bytes, separator: str, names: list[str], row: int) -> pl.DataF
     data = _single_spaced(text) if separator == SPACES else text
     if separator != SPACES and b'"' in data and f'{separator} "'.encode() in data:
         data = _without_space_before_quotes(data)
-    body = _as_numbers(data, separator, names)
+    has_commas = separator != "," and b"," in data
+    decimal_comma = has_commas and separator == ";" and b"." not in data
+    body = _as_numbers(data, separator, names, decimal_comma) if decimal_comma or not has_commas else None
     if body is None:
         body = _as_text(data, separator, names, row)
+    if decimal_comma:
+        body = _with_clear_decimals(body)
     body = body.hstack([pl.int_range(row, row + len(body), eager=True).alias(ROW)])
     if SURPLUS in body.columns:
         _refuse_misfits(body, names, separator)
     return body.drop(SURPLUS, strict=False)
 
 
-def _as_numbers(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | None:
+def _as_numbers(data: bytes, separator: str, names: list[str], decimal_comma: bool) -> pl.DataFrame | None:
     """The quick way, for a block with nothing odd in it. Whatever needs a closer look gives None."""
     headings = {name: found for name in names if (found := heading(name))}
     scales = {name: found.scale for name, found in headings.items() if found.scale}
-    decimal_comma = separator == ";" and b"." not in data
     schema = {name: pl.Float64 if name in scales else pl.String for name in names}
     try:
         body = _read_csv(data, separator, schema=schema, decimal_comma=decimal_comma)
@@ -104,6 +107,14 @@ def _as_text(data: bytes, separator: str, names: list[str], row: int) -> pl.Data
         lines = enumerate(io.BytesIO(data), row)
         where = next((f"row {number}: " for number, line in lines if line.count(b'"') % 2), "")
         raise WorkbenchError(f"{where}a quotation mark is out of place. Close it, or take it out.") from None
+
+
+def _with_clear_decimals(body: pl.DataFrame) -> pl.DataFrame:
+    """Between semicolons, 1,250 has a decimal comma. A fourth place shows that to the next step."""
+    names = [
+        name for name in body.columns if (found := heading(name)) and not QUANTITIES[found.quantity].dimension
+    ]
+    return body.with_columns(pl.col(pl.String).exclude(names).str.replace(r"^ *-?\d{1,3},\d{3}$", "${0}0"))
 
 
 def _read_csv(data: bytes, separator: str, **options: Any) -> pl.DataFrame:

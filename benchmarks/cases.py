@@ -62,9 +62,9 @@ def random_modes(count: int, seed: int = 0, rf_pw: bool = False) -> list[Mode]:
     return modes
 
 
-def as_emitters(modes: Sequence[Mode]) -> list[Emitter]:
+def as_emitters(modes: Sequence[Mode], prefix: str = "radar") -> list[Emitter]:
     """One emitter for each mode, named after its index."""
-    return [Emitter(name=f"radar-{index:05d}", modes=(mode,)) for index, mode in enumerate(modes)]
+    return [Emitter(name=f"{prefix}-{index:05d}", modes=(mode,)) for index, mode in enumerate(modes)]
 
 
 def random_cases(modes: Sequence[Mode], count: int, noise: Noise, seed: int = 0) -> Cases:

@@ -21,8 +21,8 @@ FIRST_DAY = datetime(2026, 1, 1, tzinfo=UTC)
 SITES = ("roof", "hill", "harbour")
 
 
-def write_library(path: Path, modes: Sequence[Mode]) -> Path:
-    path.write_text(json.dumps({"emitters": [emitter.as_data() for emitter in as_emitters(modes)]}))
+def write_library(path: Path, modes: Sequence[Mode], prefix: str = "radar") -> Path:
+    path.write_text(json.dumps({"emitters": [emitter.as_data() for emitter in as_emitters(modes, prefix)]}))
     return path
 
 

@@ -54,7 +54,7 @@ def material(*recordings, **changes):
     trains = cases_of(modes, which, Noise(60, toa_error_us=0.5)).trains
     labels = np.array([label for label, _ in recordings])[which]
     samples = Labelled(trains, labels)
-    plain = Material("ab", [(), ()], samples, which, which * 0, which < 0, 0, Noise())
+    plain = Material("ab", [(), ()], samples, which, which * 0, which < 0, 0, [Noise()])
     return replace(plain, **changes)
 
 

@@ -37,7 +37,7 @@ class Material:
     """For each sample, whether it is a model's own answer that a person confirmed."""
     top_up: int
     """An emitter with fewer samples than this gets the rest simulated from each of its modes."""
-    top_up_noise: Noise
+    top_up_noises: Sequence[Noise]
     seed: int = 0
 
     def lesson(self, taught: Mask, examiner: Examiner) -> Lesson:
@@ -51,7 +51,9 @@ class Material:
         ]
         for label in np.flatnonzero((lacking > 0) & examiner.needs_examples).tolist():
             count = int(lacking[label]) * len(modes[label])
-            parts.append(simulated(modes[label], label, count, self.top_up_noise, (self.seed,)))
+            for turn, noise in enumerate(self.top_up_noises):
+                share = len(range(turn, count, len(self.top_up_noises)))
+                parts.append(simulated(modes[label], label, share, noise, (self.seed, turn)))
         return Lesson(modes, Labelled.concat([examples, *parts]))
 
     def _estimated(self, chosen: Mask) -> list[Mode]:

@@ -4,7 +4,7 @@ from hashlib import sha256
 
 import numpy as np
 
-from workbench.library.lessons import TOP_UP_NOISE, trains_of
+from workbench.library.lessons import TOP_UP_NOISES, trains_of
 from workbench.plugin import Extractor, Vectors
 from workbench.plugin.pipeline import Pipeline
 from workbench.plugin.source import source_hash
@@ -43,7 +43,7 @@ def features_of(
 
 def _shelf(extractor: Extractor) -> cache.Shelf:
     settings = sha256(extractor.model_dump_json().encode()).hexdigest()
-    stamp = sha256(f"{source_hash(type(extractor))} {TOP_UP_NOISE}".encode()).hexdigest()
+    stamp = sha256(f"{source_hash(type(extractor))} {TOP_UP_NOISES}".encode()).hexdigest()
     return cache.Shelf(f"features {extractor.name} {settings}", stamp)
 
 

@@ -12,7 +12,10 @@ from workbench.pri.simulation import simulate
 from workbench.pulses import Ints, Trains
 from workbench.store import Database, Transaction, modes, samples, trains
 
-TOP_UP_NOISE = Noise(pulses=(100, 400), missing=(0.0, 0.5), spurious=(0.0, 0.6), toa_error_us=(0.1, 3.0))
+TOP_UP_NOISES = (  # Used in turn. The wide ranges alone give too few clean trains, which are common in use.
+    Noise(pulses=(100, 400), missing=(0.0, 0.6), spurious=(0.0, 0.6), toa_error_us=(0.1, 3.0)),
+    Noise(pulses=(100, 400), missing=(0.0, 0.15), spurious=(0.0, 0.15), toa_error_us=(0.1, 3.0)),
+)
 SIMULATED_AT_ONCE = 50  # Each such block has its own seed, so a train is the same however many are asked for.
 MOST_SIMULATED = 2**20  # For one mode.
 TRAINS_AT_ONCE = 4000
@@ -70,7 +73,9 @@ def _simulated(db: Transaction, numbers: Ints) -> Iterator[Trains]:
     places = (divmod(number, MOST_SIMULATED) for number in numbers.tolist())
     for (mode_id, block), run in groupby(places, lambda place: (place[0], place[1] // SIMULATED_AT_ONCE)):
         mode = parse_mode(stored[mode_id].definition)
-        made = simulate(mode, SIMULATED_AT_ONCE, TOP_UP_NOISE, (_seed(mode), block))
+        made = simulate(
+            mode, SIMULATED_AT_ONCE, TOP_UP_NOISES[block % len(TOP_UP_NOISES)], (_seed(mode), block)
+        )
         yield made.take([index % SIMULATED_AT_ONCE for _, index in run])
 
 

@@ -9,7 +9,7 @@ from workbench.errors import WorkbenchError
 from workbench.evaluation.held_out import Material
 from workbench.evaluation.trials import Labelled
 from workbench.intake.intercepts import Intercepts
-from workbench.library.lessons import TOP_UP_NOISE
+from workbench.library.lessons import TOP_UP_NOISES
 from workbench.library.models import TOP_UP
 from workbench.plugin import NOBODY
 from workbench.pri import Mode, parse_mode
@@ -46,7 +46,7 @@ def material_in(db: Transaction, seed: int) -> Material:
         said_modes=_numbered([sample.mode or "" for sample in stored]),
         confirmed=np.array([sample.origin == "confirmed" for sample in stored], bool),
         top_up=TOP_UP,
-        top_up_noise=TOP_UP_NOISE,
+        top_up_noises=TOP_UP_NOISES,
         seed=seed,
     )
 

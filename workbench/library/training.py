@@ -8,7 +8,7 @@ import numpy as np
 from workbench.errors import WorkbenchError
 from workbench.library import recipes
 from workbench.library.features import features_of
-from workbench.library.lessons import MOST_SIMULATED, TOP_UP_NOISE, Lessons, lessons_in, trains_of
+from workbench.library.lessons import MOST_SIMULATED, TOP_UP_NOISES, Lessons, lessons_in, trains_of
 from workbench.library.recipes import Learned
 from workbench.plugin.pipeline import Inputs, Pipeline, blaming
 from workbench.plugin.registry import Registry
@@ -89,7 +89,7 @@ class Trainer:
             "outcome": outcome,
             **_counts(self._lessons),
             "top_up": self.top_up,
-            "noise": TOP_UP_NOISE.ranges(),
+            "noise": [noise.ranges() for noise in TOP_UP_NOISES],
         }
         with blaming(self.pipeline.classifier):
             packed = learned.pack()

@@ -59,6 +59,7 @@ SAVED_AS = {
     "no last line end": CLEAN.rstrip(),
     "wrapped header": 'train,"TOA\n(µs)","RF\n(MHz)",pw_us\n' + BODY,
     "spaces before quotes": by_line(lambda line: f'{line}, "a, b"'),
+    "padded by a crash": CLEAN + "\0" * 100,
     "capitals": HEADER.upper() + "\n" + BODY,
     "titles": "Time of arrival log, RF and PW\nRoof site\n\n" + CLEAN,
     "settings": "Type;FSW;\nTime;12:30:01;\nPRI;1000;us\nCenter Freq;2800;MHz\n\n" + EUROPEAN,
@@ -140,7 +141,12 @@ def test_one_number_a_line_is_arrival_times(read, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["7,2800,0.5\n8,2800,1000.5\n", "7 2800 0,5\n8 2800 1000,5\n", "Rate;10;Hz\n7;2800;0,5\n8;2800;1000,5\n"],
+    [
+        "7,2800,0.5\n8,2800,1000.5\n",
+        "0,1,2\n7,2800,0.5\n8,2800,1000.5\n",
+        "7 2800 0,5\n8 2800 1000,5\n",
+        "Rate;10;Hz\n7;2800;0,5\n8;2800;1000,5\n",
+    ],
 )
 def test_a_table_without_a_header_is_mapped_by_index(read, text):
     assert "--column toa=0" in read.error(text)
@@ -161,6 +167,7 @@ def test_an_unknown_header_is_found_below_titles(read):
         ("", "pulses.csv: the file is empty"),
         (" \n\n", "no pulses"),
         (HEADER, "no pulses"),
+        ("toa_us\n1 us\n2\n", 'row 2, column "toa_us": "1 us" is not a number'),
         ("rf_mhz,pw_us\n2800,1\n", "no TOA column among 'rf_mhz', 'pw_us'"),
         ("Title\n\n" + CLEAN.replace("b,40", "\nb,4o"), 'row 7, column "toa_us": "4o" is not a number'),
         (CLEAN.replace("b,40", "b,"), 'row 4, column "toa_us": an empty cell'),
@@ -179,7 +186,7 @@ def test_an_unknown_header_is_found_below_titles(read):
         (CLEAN.replace("b,", "\x1b[2Jb,"), r'row 4, column "train": "\x1b[2Jb" cannot be a name'),
         (CLEAN.replace("b,", "é,").encode("cp1252"), "Save the file as UTF-8"),
         (SAVED_AS["gzip"][:-12], "cannot be unpacked"),
-        (bytes(range(256)) + bytes(99), "no reader knows"),
+        (bytes(99) + bytes(range(256)), "no reader knows"),
     ],
 )
 def test_a_fault_is_named_with_its_row(read, text, complaint):

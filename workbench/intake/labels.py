@@ -20,28 +20,40 @@ class Names:
 
     def __init__(self) -> None:
         self.numbers: dict[str, int] = {}
+        self._seen = pl.DataFrame(schema={"cell": pl.String, "number": pl.Int64})
 
     def number(self, cells: Cells) -> Ints:
         """The number of each cell's name, or NO_TRAIN for an empty cell."""
         values = _comparable(cells.values)
         starts = (
             values.ne_missing(values.shift()).scatter(0, True).arg_true()
-        )  # A name mostly fills many rows.
-        runs = values.gather(starts)
-        distinct = runs.unique(maintain_order=True).drop_nulls()
-        texts = distinct.cast(pl.String).str.strip_chars().str.replace(GUARDED_START, "${1}")
+        )  # A name often fills many rows.
+        runs = Cells(values[starts].cast(pl.String), cells.rows[starts])
+        # In a shuffled table every chunk has every name, and only new ones should cost a Python step.
+        seen = self._seen.tail(len(starts))
+        numbers = runs.values.replace_strict(
+            seen["cell"], seen["number"], default=None, return_dtype=pl.Int64
+        )
+        if len(fresh := runs.values.filter(numbers.is_null()).drop_nulls().unique(maintain_order=True)):
+            found = pl.DataFrame({"cell": fresh, "number": self._enrolled(fresh, runs)}, self._seen.schema)
+            self._seen = pl.concat([seen, found])
+            numbers = pl.Series(renumbered(runs.values, self._seen["cell"], self._seen["number"]))
+        return np.repeat(
+            numbers.fill_null(NO_TRAIN).to_numpy(), np.diff(starts.to_numpy(), append=len(values))
+        )
+
+    def _enrolled(self, fresh: pl.Series, runs: Cells) -> list[int]:
+        texts = fresh.str.strip_chars().str.replace(GUARDED_START, "${1}")
         names = texts.to_list()
         for place in (~texts.str.contains(PLAIN_NAME)).arg_true():
             try:
                 names[place] = _checked(names[place])
             except ValueError as error:
-                index = (values == distinct[place]).arg_true()[0]
-                raise cells.fault(index, f"cannot be a name: it {error}") from None
-        numbers = [self.numbers.setdefault(name, len(self.numbers)) if name else NO_TRAIN for name in names]
-        return np.repeat(renumbered(runs, distinct, numbers), np.diff(starts.to_numpy(), append=len(values)))
+                runs.refuse(runs.values == fresh[place], f"cannot be a name: it {error}")
+        return [self.numbers.setdefault(name, len(self.numbers)) if name else NO_TRAIN for name in names]
 
 
-def renumbered(values: pl.Series, distinct: pl.Series, numbers: Sequence[int]) -> Ints:
+def renumbered(values: pl.Series, distinct: pl.Series, numbers: Sequence[int] | pl.Series) -> Ints:
     """The number of each value, given one for each of the distinct values. Any other gets NO_TRAIN."""
     known = pl.Series(numbers, dtype=pl.Int64)
     return values.replace_strict(distinct, known, default=NO_TRAIN, return_dtype=pl.Int64).to_numpy()

@@ -1,6 +1,6 @@
 """Groups of trains that look like one radar.
 
-A few trains are estimated, and their modes claim the trains that they fit. So most need no estimate of their own.
+A few trains are estimated, and their modes claim the trains that they fit, so most need no estimate.
 """
 
 from collections.abc import Iterator
@@ -70,8 +70,8 @@ def _claims(guesses: list[Found], trains: Trains, among: Ints, fewest: int) -> I
     if not guesses:
         return
     guesses = [guess._replace(mode=_widened(guess.mode)) for guess in guesses]
-    fitting, means_us = matches(guesses, trains.take(among))
-    families = np.append(_families([guess.mode for guess in guesses]), NO_MODE)[fitting]
+    fitting, rivals, means_us = matches(guesses, trains.take(among))
+    families = np.append(_families([guess.mode for guess in guesses], fitting, rivals), NO_MODE)[fitting]
     for family in np.unique(families[fitting != NO_MODE]):
         rows = np.flatnonzero(families == family)
         traits = traits_of(trains.take(among[rows]), means_us[rows])
@@ -81,10 +81,15 @@ def _claims(guesses: list[Found], trains: Trains, among: Ints, fewest: int) -> I
                 yield found, members
 
 
-def _families(modes: list[Mode]) -> Ints:
-    """A number for each mode, the same for modes that cannot be told apart."""
+def _families(modes: list[Mode], fitting: Ints, rivals: Ints) -> Ints:
+    """A number for each mode, the same for modes that cannot be told apart, on paper or by their trains."""
+    pairs = [(clash.first, clash.second) for clash in clashes(modes, slack=ESTIMATE_SLACK)]
+    for mode in np.unique(fitting[fitting != NO_MODE]).tolist():
+        own = rivals[fitting == mode]
+        if np.mean(own != NO_MODE) > 0.5:
+            pairs.append((mode, int(np.bincount(own[own != NO_MODE]).argmax())))
     families = np.arange(len(modes))
-    for first, second, _ in clashes(modes, slack=ESTIMATE_SLACK):
+    for first, second in pairs:
         if families[first] != families[second]:
             families[families == families[second]] = families[first]
     return families

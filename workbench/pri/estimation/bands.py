@@ -14,7 +14,7 @@ LEAST_SHARE = (
 )
 STRAY_SHARE = 0.05  # At each end of a cluster, likewise.
 MOST_CHANNELS = 8  # More are given as one band.
-LEAST_COVERED = 0.7  # If clusters hold less than this share of the pulses, the radar is agile.
+LEAST_COVERED = 0.55  # If clusters hold less than this share of the pulses, the radar is agile.
 
 
 class Quantity(NamedTuple):
@@ -84,6 +84,7 @@ def _band(quantity: Quantity, lows: Floats, highs: Floats) -> float | Range:
     low, high = float(lows.min()), float(highs.max())
     if high - low < quantity.spread * low / 2:
         return float(f"{np.median((lows + highs) / 2):.{quantity.figures}g}")
-    unseen = (high / low) ** (2 / max(len(lows), 8))  # The extremes of a sample fall short of the true ones.
+    # The extremes of a few trains fall short of the type's.
+    unseen = (high / low) ** (2 / max(len(lows), 8)) if len(lows) > 1 else 1.0
     margin = min(max(unseen, 1 + quantity.spread / 4), 2.0)
     return Range(*(float(f"{end:.{quantity.figures}g}") for end in (low / margin, high * margin)))

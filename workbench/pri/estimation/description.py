@@ -33,8 +33,9 @@ def mode_of(fit: Fit, excerpt: Excerpt, trains: Sequence[Train]) -> Mode:
 
 
 def pri_of(fit: Fit) -> dict[str, Any]:
-    slowest, fastest = fit.rates.max(), fit.rates.min()
-    reach = (slowest - fastest) / 2 * (1 + 3 / len(fit.rates)) + 2 * fit.doubt_us / fit.mean_us
+    rates = fit.rates[np.isfinite(fit.rates)] if np.isfinite(fit.rates).any() else np.ones(1)
+    slowest, fastest = rates.max(), rates.min()
+    reach = (slowest - fastest) / 2 * (1 + 3 / len(rates)) + 2 * fit.doubt_us / fit.mean_us
     shared = {"tolerance": max(LEAST_TOLERANCE, math.ceil(reach * 1000) / 1000), **_jitter(fit)}
     fields = _fields(fit, fit.shape.cycle_us * (slowest + fastest) / 2)
     if fields["kind"] == "fixed" and shared.get("jitter", 0) >= LEAST_JITTERED:

@@ -16,6 +16,7 @@ from workbench.pri.estimation.search import is_settled, search
 from workbench.pulses import Train, Trains
 
 FIRST_LOOK, SECOND_LOOK = 500, 2500  # Pulses. The search for a frame takes time as their square.
+HIDDEN_ERROR = 0.3  # Of the jitter. A smaller TOA error cannot be measured.
 TYPICAL_SHARE = 0.7  # Of what it explains where it was found, a mode must explain this much throughout.
 
 
@@ -93,6 +94,7 @@ def _count_explained(train: Train, fit: Fit) -> int:
 def _described(fit: Fit, mode: Mode, explained: int, pulses: int) -> Estimate:
     repeats = fit.density is None and mode.pri.kind != "jittered"
     error_us = fit.reception.error_us
+    hidden = error_us < HIDDEN_ERROR * fit.reception.jitter * fit.mean_us
     return Estimate(
         mode=mode,
         frame_us=supported(fit.shape.cycle_us.sum(), fit.doubt_us) if repeats else None,
@@ -100,5 +102,5 @@ def _described(fit: Fit, mode: Mode, explained: int, pulses: int) -> Estimate:
         explained=explained,
         missing=round(float(1 - fit.reception.heard), 2),
         spurious=round(pulses / max(explained, 1) - 1, 2),
-        toa_error_us=float(f"{error_us:.2g}") or None,
+        toa_error_us=None if hidden else float(f"{error_us:.2g}"),
     )

@@ -32,6 +32,7 @@ class Excerpt:
     """Which train each pulse came from,"""
     rows: Ints
     """and its row there."""
+    trains: int
     bursts: int
     longest_us: float
     """The length of the longest burst."""
@@ -51,7 +52,7 @@ class Excerpt:
     @property
     def pooled(self) -> bool:
         """Whether there are several trains, each with a clock of its own."""
-        return bool(self.owners[0] != self.owners[-1])
+        return self.trains > 1
 
     def longest_bursts(self, count: int) -> list[Floats]:
         """The arrival times in each of the bursts with most pulses."""
@@ -86,6 +87,7 @@ def excerpt_of(toas_us: Sequence[Floats], clocks: Floats | None = None) -> Excer
         toa_us=(within_us + burst * (3 * longest_us + PARTITION * usual_us))[kept],
         owners=owners[kept],
         rows=kept - np.searchsorted(owners, owners[kept]),
+        trains=len(toas_us),
         bursts=len(firsts),
         longest_us=longest_us,
         listened_us=gaps_us[~opens].sum() * len(kept) / (len(kept) - len(firsts)),

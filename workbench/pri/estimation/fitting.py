@@ -9,7 +9,7 @@ from workbench.pri.estimation.alignment import RESTART_COST, Path, Reception, al
 from workbench.pri.estimation.excerpt import Excerpt
 from workbench.pri.estimation.shapes import Shape
 from workbench.pri.estimation.timing import Links, Timing, fit_timing
-from workbench.pulses import Floats
+from workbench.pulses import Floats, Ints
 
 LEVEL_PRIOR = (
     1.1  # Mean intervals: as wide as the intervals of random pulses, so memorising those earns nothing.
@@ -39,7 +39,7 @@ class Fit:
     doubt_us: float
     """The standard error of the best known level."""
     rates: Floats
-    """The clock rate of each train that the path visits, against the shape's."""
+    """The clock rate of each train, against the shape's. NaN where the path does not tell."""
     gaussian: bool = False
     """Whether the jitter has tails."""
     density: Floats | None = None
@@ -101,10 +101,10 @@ def fit_on_path(excerpt: Excerpt, shape: Shape, path: Path, reception: Reception
     taken_us = np.diff(excerpt.toa_us[path.pulses])[ends - 1]
     links = Links(taken_us - expected_us, path.steps[ends - 1] > 0, spanned[:, -1] / mean_us**2)
     priors = np.full(values, LEVEL_PRIOR * mean_us)
-    if excerpt.pooled:
-        owners = excerpt.owners[path.pulses[ends]]
-        clocks = (owners[:, None] == np.unique(owners)) * expected_us[:, None]
-        design, priors = np.hstack([design, clocks]), np.append(priors, [UNIT_SPREAD] * clocks.shape[1])
+    pieces = np.cumsum(path.steps == 0)[ends] - 1
+    others = np.argsort(-np.bincount(pieces))[1:] if excerpt.pooled else pieces[:0]
+    design = np.hstack([design, (pieces[:, None] == others) * expected_us[:, None]])
+    priors = np.append(priors, np.full(len(others), UNIT_SPREAD))  # Clock rates, against the longest piece's.
 
     guess_us = math.hypot(reception.error_us, reception.jitter * mean_us)
     timing = fit_timing(links, design, priors, guess_us, _floor_us(excerpt, shape, links, design))
@@ -121,8 +121,8 @@ def fit_on_path(excerpt: Excerpt, shape: Shape, path: Path, reception: Reception
         - shape.cost
         - NOISE_COST
         - _error_cost(timing.error_us / mean_us),
-        doubt_us=timing.doubts[:values].min() if not excerpt.pooled else guess_us / len(ends),
-        rates=1 + timing.corrections[values:] if excerpt.pooled else np.ones(1),
+        doubt_us=guess_us * math.sqrt(values / len(ends)) if excerpt.pooled else timing.doubts[:values].min(),
+        rates=_rates(excerpt, excerpt.owners[path.pulses[ends]], pieces, others, timing.corrections[values:]),
         gaussian=bool(timing.jitter_us) and has_tails(links, design, timing),
     )
 
@@ -149,14 +149,28 @@ def has_tails(links: Links, design: Floats, timing: Timing) -> bool:
     return bool(np.mean(squares[shortest] ** 2) > (3 - uniform_lacks / 2) * np.mean(squares[shortest]) ** 2)
 
 
+def _rates(excerpt: Excerpt, owners: Ints, pieces: Ints, others: Ints, corrections: Floats) -> Floats:
+    """Each train's clock rate: that of the piece of the path with most of its links, if that is long."""
+    piece_rates, sizes = np.ones(pieces[-1] + 1), np.bincount(pieces)[pieces]
+    piece_rates[others] += corrections
+    telling = (2 * sizes > np.bincount(owners)[owners]) & (sizes >= sizes.max() / 8)
+    rates = np.full(excerpt.trains, np.nan)
+    rates[owners[telling]] = piece_rates[pieces[telling]]
+    return rates
+
+
 def _error_cost(relative_error: float) -> float:
     return 4 * math.log(max(relative_error / USUAL_ERROR, 1))
 
 
 def _floor_us(excerpt: Excerpt, shape: Shape, links: Links, design: Floats) -> float:
-    """Rounding to a coarse clock makes patterns of its own, which must earn nothing. An exact fit is no rounding."""
+    """Rounding to a coarse clock makes patterns of its own, which must earn nothing.
+
+    But it does not make a very short cycle, or a wide dwell or sweep, that fits exactly.
+    """
     finest_us = FINEST_TIMING * shape.cycle_us.mean()
-    if excerpt.step_us and len(shape.cycle_us) <= LONGEST_EXACT_CYCLE:
+    wide = shape.kind != "staggered" and np.ptp(shape.cycle_us) > 1.5 * excerpt.step_us
+    if excerpt.step_us and (wide or len(shape.cycle_us) <= LONGEST_EXACT_CYCLE):
         left_us = links.residual_us - design @ np.linalg.lstsq(design, links.residual_us)[0]
         if np.abs(left_us).max() < finest_us:
             return float(finest_us)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from workbench.pri.estimation.alignment import Reception
-from workbench.pri.estimation.dwells import dwells_in_cycle, shift_switches
+from workbench.pri.estimation.dwells import dwells_in_cycle, dwells_in_train, shift_switches
 from workbench.pri.estimation.excerpt import Excerpt
 from workbench.pri.estimation.fitting import Fit, best_of, fit_shape
 from workbench.pri.estimation.folding import refold
@@ -15,6 +15,7 @@ from workbench.pri.estimation.variants import variants
 from workbench.pri.estimation.waves import waves_in_cycle
 
 MOST_VARIATIONS = 6
+LEAST_KEPT = 0.8  # Of the pulses explained. Each restart loses one or two.
 LEAST_BREAKS = 0.25  # In a cycle.
 
 
@@ -35,9 +36,23 @@ def improve(excerpt: Excerpt, fit: Fit) -> Fit:
 
 def _final_dwell(excerpt: Excerpt, fit: Fit) -> Fit:
     """Counts that really vary break the path. If it seldom breaks, they were only miscounted."""
-    if fit.starts - excerpt.bursts > LEAST_BREAKS * fit.cycles:
-        return fit
-    return shift_switches(excerpt, replace(fit, shape=replace(fit.shape, counts=())))
+    breaks = fit.starts - excerpt.bursts > LEAST_BREAKS * fit.cycles
+    if (breaks or fit.cycles < 2) and (varying := _with_varying_counts(excerpt, fit)):
+        return varying
+    return fit if breaks else shift_switches(excerpt, replace(fit, shape=replace(fit.shape, counts=())))
+
+
+def _with_varying_counts(excerpt: Excerpt, fit: Fit) -> Fit | None:
+    """Fewer levels with ranges of counts, in place of a fit that spells out each run as it happened to be.
+
+    A path pays for a restart at every other count, so its own evidence would undervalue such a shape.
+    """
+    for shape in dwells_in_train(excerpt, 1.3 * fit.noise * fit.mean_us):
+        if len(shape.counts) < fit.shape.basis.shape[1] and any(low < high for low, high in shape.counts):
+            varying = fit_shape(excerpt, shape, fit.reception)
+            if varying and len(varying.path.pulses) > LEAST_KEPT * len(fit.path.pulses):
+                return replace(varying, evidence=max(fit.evidence, varying.evidence))
+    return None
 
 
 def _simplest(excerpt: Excerpt, fit: Fit) -> Fit:

@@ -17,6 +17,7 @@ from workbench.pulses import Floats, Ints, Trains
 
 NO_MODE = -1
 ESTIMATE_SLACK = 0.003  # By this fraction, two estimates of one level may differ.
+CLOSE_SCORE = 6.0  # Nats: about what one pulse is worth.
 POOL_PULSES, POOL_TRAINS = 1200, 32  # More would cost time and hardly change a figure.
 FEWEST_A_TRAIN, MOST_A_TRAIN = 120, 500
 LEAST_GAPS = (0.01, 0.005, 0.2)  # In the logs of PRI, RF and PW. A smaller gap never parts two radars,
@@ -28,14 +29,29 @@ class Found(NamedTuple):
     fit: Fit
 
 
-def matches(found: Sequence[Found], trains: Trains) -> tuple[Ints, Floats]:
-    """For each train, the mode that a recognition would name, or NO_MODE, and its mean interval under that."""
+class Matches(NamedTuple):
+    """Each field has a value for each train."""
+
+    best: Ints
+    """The mode that a recognition would name, or NO_MODE."""
+    rival: Ints
+    """Another that fits about as well, or NO_MODE."""
+    means_us: Floats
+    """The mean interval under the best mode. NaN under a jittered one, where it says little of the clock."""
+
+
+def matches(found: Sequence[Found], trains: Trains) -> Matches:
     catalogue = likelihood.catalogue_of([one.mode for one in found])
     findings = likelihood.match(catalogue, trains)
     verdicts = likelihood.judge(findings, trains.lengths, catalogue, np.zeros(len(found), np.int64)).verdicts
-    best = np.where(np.array(verdicts) == "match", findings["mode"][:, 0], NO_MODE)
-    means_us = np.array([np.mean(one.mode.pri.pattern().cycle_us) for one in found])
-    return best, means_us[best] * findings["clock"][:, 0]
+    modes, scores = findings["mode"], findings["score"]
+    best = np.where(np.array(verdicts) == "match", modes[:, 0], NO_MODE)
+    rival = np.where(scores[:, 1] > scores[:, 0] - CLOSE_SCORE, modes[:, 1], NO_MODE)
+    pris = [one.mode.pri for one in found]
+    means_us = np.array(
+        [np.nan if pri.kind == "jittered" else np.mean(pri.pattern().cycle_us) for pri in pris]
+    )
+    return Matches(best, rival, means_us[best] * findings["clock"][:, 0])
 
 
 def traits_of(trains: Trains, means_us: Floats) -> Floats:
@@ -63,15 +79,14 @@ def pool(trains: Trains, traits: Floats | None = None, hint: Found | None = None
     if traits is not None:
         known = np.nan_to_num(traits - np.fmin.reduce(traits), nan=0.0)
         chosen = np.array(list(dict.fromkeys([*known.argmin(axis=0), *known.argmax(axis=0), *chosen])))
-        clocks = np.exp(traits[:, 0]) / hint.fit.mean_us if hint else clocks
+        clocks = np.nan_to_num(np.exp(traits[:, 0]) / hint.fit.mean_us, nan=1.0) if hint else clocks
     each = min(max(POOL_PULSES // len(chosen), FEWEST_A_TRAIN), MOST_A_TRAIN)
     chosen = chosen[np.minimum(trains.lengths[chosen], each).cumsum() <= POOL_PULSES]
     parts = [part_of(trains[index], 0, each) for index in chosen]
     excerpt = excerpt_of([part.toa_us for part in parts], clocks[chosen])
     if not excerpt or not (fit := search(excerpt, hint and hint.fit)):
         return None
-    visited = np.unique(excerpt.owners[fit.path.pulses[fit.path.steps > 0]])
-    fit = replace(fit, rates=fit.rates * clocks[chosen][visited])
+    fit = replace(fit, rates=fit.rates * clocks[chosen])
     return Found(mode_of(fit, excerpt, parts), fit)
 
 

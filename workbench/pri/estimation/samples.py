@@ -42,7 +42,7 @@ def estimate_modes(trains: Trains) -> list[Mode]:
         if (
             len(left) >= fewest
         ):  # The pooled mode is better than the guess, and may fit trains that the guess did not.
-            left = left.take(matches([found for _, found in counted], left)[0] == NO_MODE)
+            left = left.take(matches([found for _, found in counted], left).best == NO_MODE)
 
     modes = [found.mode for _, found in sorted(counted, key=lambda pair: -pair[0])]
     repeated = {clash.second for clash in clashes(modes, slack=ESTIMATE_SLACK)}
@@ -59,7 +59,7 @@ def _commonest(trains: Trains) -> tuple[Found, Ints, Floats] | None:
             2
         ):  # One unit may lie at the edge of the tolerance. Its fellows show where the middle is.
             timing = found._replace(mode=Mode(pri=found.mode.pri))
-            fitting, means_us = matches([timing], trains)
+            fitting, _, means_us = matches([timing], trains)
             members = np.flatnonzero(fitting != NO_MODE)
             if len(members) > most:
                 best, most = (found, members, means_us[members]), len(members)

@@ -21,6 +21,7 @@ from workbench.pri.estimation.jitter import fit_jitter
 from workbench.pri.estimation.shapes import Shape
 from workbench.pri.estimation.shuffles import fit_shuffle
 from workbench.pri.estimation.waves import waves_in_train
+from workbench.pri.values import LARGEST, SMALLEST
 
 LEAST_EVIDENCE = 8.0  # Nats: random pulses reach this about once in a thousand trains.
 HOPELESS = -12.0  # Nats. No improvement rescues such a fit.
@@ -28,6 +29,7 @@ SHARPER = 0.7  # A fit that trails its rival is worth improving only with at mos
 MAJORITY = 0.48  # A pattern that explains fewer of the pulses may be another radar's.
 FRAMES_TRIED, FRAMES_FITTED = 8, 2
 BURSTS_TRIED = 3
+WELL_TRIED = 150  # Pulses explained.
 GUESSED_ERRORS = (0.002, 0.012)  # Of the spacing: TOA errors to try when no fit has measured one.
 DWELL_SLACK, WAVE_SLACK = 0.001, 0.02  # Jitter that lets a rough guess take hold.
 
@@ -44,12 +46,9 @@ def search(excerpt: Excerpt, hint: Fit | None = None) -> Fit | None:
 
     A `hint`, fitted to other pulses of the same mode, is tried first.
     """
-    best = None
-    if hint and hint.density is None:
-        error_us = max(1.5 * hint.reception.error_us, GUESSED_ERRORS[-1] * hint.mean_us)
-        guess = hint.shape, loose(excerpt, error_us, hint.reception.jitter)
-        best = _challenge(excerpt, None, iter([guess]))
-    best = _likeliest(excerpt, best)
+    best = _from_hint(excerpt, hint) if hint else None
+    if not (hint and best and _confirms(hint, best)):
+        best = _likeliest(excerpt, best)
     if best and len(best.path.pulses) < MAJORITY * len(excerpt):
         other = _likeliest(without(excerpt, best.path.pulses), None)
         if other and len(other.path.pulses) > len(best.path.pulses):
@@ -88,6 +87,20 @@ def _from_neighbours(excerpt: Excerpt, rival: Fit | None) -> Iterator[Guess]:
         yield shape, loose(excerpt, errors_us[-1], WAVE_SLACK)
 
 
+def _from_hint(excerpt: Excerpt, hint: Fit) -> Fit | None:
+    if hint.density is not None:
+        return fit_jitter(excerpt, None) if hint.shape.kind == "jittered" else None
+    error_us = max(1.5 * hint.reception.error_us, GUESSED_ERRORS[-1] * hint.mean_us)
+    return _challenge(excerpt, None, iter([(hint.shape, loose(excerpt, error_us, hint.reception.jitter))]))
+
+
+def _confirms(hint: Fit, fit: Fit) -> bool:
+    """A hint from a long train has faced every rival. One from a short train may be part of a cycle."""
+    same = fit.shape.kind == hint.shape.kind and len(fit.shape.cycle_us) == len(hint.shape.cycle_us)
+    tried = hint.cycles >= SETTLED_CYCLES and len(hint.path.pulses) >= WELL_TRIED
+    return same and tried and fit.evidence > hint.evidence / 2 > LEAST_EVIDENCE
+
+
 def _likeliest(excerpt: Excerpt, best: Fit | None) -> Fit | None:
     folds = filter(
         None, (fold_frame(excerpt, frame) for frame in islice(likely_frames(excerpt), FRAMES_TRIED))
@@ -100,7 +113,11 @@ def _likeliest(excerpt: Excerpt, best: Fit | None) -> Fit | None:
     best = _challenge(excerpt, best, _from_neighbours(excerpt, best))
     if not (best and is_settled(excerpt, best)):
         best = best_of(best, fit_shuffle(excerpt, best))
-    return best if best and best.evidence >= LEAST_EVIDENCE else None
+    return best if best and best.evidence >= LEAST_EVIDENCE and _fits_a_library(best.shape) else None
+
+
+def _fits_a_library(shape: Shape) -> bool:
+    return bool(shape.cycle_us.min() > 2 * SMALLEST and shape.cycle_us.max() < LARGEST / 2)
 
 
 def _most_promising(excerpt: Excerpt, guesses: Iterator[Guess]) -> Iterator[Guess]:

@@ -1,7 +1,7 @@
 """Least squares on the times between pulses, which tells TOA error from jitter.
 
-TOA error lengthens one link as much as it shortens the next. Jitter belongs to one link and accumulates. So the
-links' covariance is tridiagonal, and one pass whitens them.
+TOA error lengthens one link as much as it shortens the next. Jitter belongs to one link and accumulates.
+So the links' covariance is tridiagonal, and one pass whitens them.
 """
 
 import math
@@ -15,6 +15,7 @@ from workbench.pulses import Floats
 
 JITTER_SHARES = np.array([0.0, 0.002, 0.02, 0.1, 0.3, 0.6, 0.85, 0.97, 0.999])  # Of the variance.
 JITTER_COST = 5.0  # Nats that jitter must earn before it is believed.
+ROUND_OFF = 1e-13  # Keeps the equations solvable when two positions are only ever heard together.
 
 
 class Links(NamedTuple):
@@ -44,28 +45,34 @@ def fit_timing(links: Links, design: Floats, priors: Floats, guess_us: float, fl
     `guess_us` is a rough size of the noise, and no fit earns anything by bringing it under `floor_us`.
     """
     columns = np.column_stack([design * priors, links.residual_us])
+    timings: dict[float, Timing] = {}
     share = 0.0
-    for _ in range(3):
-        white = columns.copy()
-        log_volume = _whiten(white, links.joined, links.exposure, share)
-        products = white.T @ white
-        normal = products[:-1, :-1] + guess_us**2 * np.eye(len(priors))
-        inverse = np.linalg.inv(normal)
-        solution = inverse @ products[:-1, -1]
-        left_us = columns[:, -1] - columns[:, :-1] @ solution
-        fitted, share = share, JITTER_SHARES[_best_share(left_us, links.joined, links.exposure, floor_us)]
-        if share == fitted:
-            break
+    while share not in timings:
+        timing = timings[share] = _solve(links, columns, priors, share, guess_us, floor_us)
+        left_us = links.residual_us - design @ timing.corrections
+        share = JITTER_SHARES[_best_share(left_us, links.joined, links.exposure, floor_us)]
+    return max(timings.values(), key=lambda timing: timing.evidence)
+
+
+def _solve(
+    links: Links, columns: Floats, priors: Floats, share: float, guess_us: float, floor_us: float
+) -> Timing:
+    """The fit when this share of the variance is jitter."""
+    white = columns.copy()
+    log_volume = _whiten(white, links.joined, links.exposure, share)
+    products, identity = white.T @ white, np.eye(len(priors))
+    normal = products[:-1, :-1] * (1 + ROUND_OFF * identity) + guess_us**2 * identity
+    solved = np.linalg.solve(normal, np.column_stack([identity, products[:-1, -1]]))
     count, freedom = len(white), max(len(white) - len(priors), 1)
-    variance = max(np.square(white[:, -1] - white[:, :-1] @ solution).sum() / freedom, floor_us**2)
+    variance = max(np.square(white[:, -1] - white[:, :-1] @ solved[:, -1]).sum() / freedom, floor_us**2)
     occam = np.linalg.slogdet(normal)[1] - len(priors) * math.log(min(variance, guess_us**2))
     evidence = -0.5 * (count * math.log(2 * math.pi * variance) + freedom + occam) - log_volume
     return Timing(
-        corrections=solution * priors,
-        doubts=np.sqrt(np.abs(inverse.diagonal()) * variance) * priors,
-        error_us=math.sqrt(variance * (1 - fitted)),
-        jitter_us=math.sqrt(variance * fitted),
-        evidence=evidence - (JITTER_COST if fitted else 0),
+        corrections=solved[:, -1] * priors,
+        doubts=np.sqrt(np.abs(solved.diagonal()) * variance) * priors,
+        error_us=math.sqrt(variance * (1 - share)),
+        jitter_us=math.sqrt(variance * share),
+        evidence=evidence - (JITTER_COST if share else 0),
     )
 
 
@@ -92,6 +99,8 @@ def _best_share(left_us: Floats, joined: NDArray[np.bool_], exposure: Floats, fl
         cost, squares = _whiten(white, joined, exposure, JITTER_SHARES[choice]), 0.0
         for link in range(count):
             squares += white[link, 0] ** 2
+        if choice == 0 and squares < count * floor_us**2:
+            break
         cost += 0.5 * count * math.log(max(squares / count, floor_us**2)) + (JITTER_COST if choice else 0.0)
         if cost < least:
             best, least = choice, cost

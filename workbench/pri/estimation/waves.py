@@ -64,7 +64,7 @@ def smoothest_chain(toa_us: Floats) -> tuple[Ints, Floats]:
 
 
 def _sweep_by_its_step(indices: Ints, times_us: Floats) -> Iterator[Shape]:
-    """A sweep from the usual change of interval and the intervals seen. Losses at its ends do not mislead this."""
+    """A sweep from the usual change of interval and the intervals seen, whatever was lost as it restarts."""
     counts = np.diff(indices)
     intervals_us = np.diff(times_us) / counts
     changes_us = np.diff(intervals_us) / (counts[1:] + counts[:-1]) * 2
@@ -100,7 +100,7 @@ def _running(kind: str, steps: int) -> Floats:
 
 @kernel
 def _try_phases(indices: Ints, times_us: Floats, running: Floats, may_fall: bool, best: Floats) -> None:
-    """Regress the intervals on the wave at each phase. `best` keeps explained share, steps, mean and swing."""
+    """Regress the intervals on the wave at each phase. `best` keeps R², steps, mean and swing."""
     steps, count = len(running) // 2, len(indices) - 1
     sums = np.zeros((3, steps))
     total_us = squares = 0.0

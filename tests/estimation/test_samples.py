@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from benchmarks.cases import SCENARIOS, cases_of
+from workbench.pri import Dwell, Fixed, Jittered, Mode, Range, Sliding, Staggered, Wobulated
+from workbench.pri.ambiguity import clashes
+from workbench.pri.estimation import estimate_modes
+from workbench.pulses import Trains
+
+STAGGER = Mode(pri=Staggered(levels_us=[610, 820, 705, 1010]))
+TWIN = Mode(pri=Staggered(levels_us=[610, 705, 820, 1010]))
+FIXED = Mode(pri=Fixed(pri_us=1250))
+
+
+def samples(modes, counts, scenario="paper"):
+    return cases_of(modes, np.repeat(np.arange(len(modes)), counts), SCENARIOS[scenario]).trains
+
+
+def pairs(found, modes):
+    return [(clash.first, clash.second) for clash in clashes(found, modes)]
+
+
+@pytest.mark.parametrize("scenario", ["short", "harsh"])
+@pytest.mark.parametrize(
+    "pri",
+    [
+        STAGGER.pri,
+        Dwell(levels_us=[500, 720, 610, 880], pulses=[12, 15, 9, 14], tolerance=0.002),
+        Sliding(start_us=400, stop_us=900, steps=36),
+        Wobulated(mean_us=800, depth=0.2, steps=35),
+        Jittered(mean_us=900, jitter=0.15),
+    ],
+    ids=lambda pri: pri.kind,
+)
+def test_poor_samples_together_give_one_right_mode(pri, scenario):
+    found = estimate_modes(samples([Mode(pri=pri)], [40], scenario))
+    assert [(mode.name, mode.pri.kind) for mode in found] == [("main", pri.kind)]
+    assert pairs(found, [Mode(pri=pri)]) == [(0, 0)]
+
+
+def test_several_modes_come_commonest_first():
+    found = estimate_modes(samples([FIXED, STAGGER, TWIN], [5, 30, 15]))
+    assert [mode.name for mode in found] == ["mode-1", "mode-2", "mode-3"]
+    assert pairs(found, [STAGGER, TWIN, FIXED]) == [(0, 0), (1, 1), (2, 2)]
+
+
+def test_one_mislabelled_sample_among_many_makes_no_mode():
+    assert pairs(estimate_modes(samples([FIXED, STAGGER], [1, 30])), [STAGGER, FIXED]) == [(0, 0)]
+
+
+def test_one_sample_of_each_mode_is_enough_when_there_are_no_more():
+    assert len(estimate_modes(samples([FIXED, STAGGER], [1, 1]))) == 2
+
+
+def test_the_mode_covers_every_unit_and_tuning():
+    mode = Mode(pri=Fixed(pri_us=1000, tolerance=0.02), rf_mhz=Range(2750, 2850), pw_us=Range(1, 1.4))
+    (found,) = estimate_modes(samples([mode], [60]))
+    assert found.pri.pri_us == pytest.approx(1000, rel=0.003)
+    assert 0.02 <= found.pri.tolerance < 0.035
+    assert "The second lies inside the first" in clashes([found], [mode])[0].why
+
+
+def test_one_pattern_in_two_bands_is_two_modes():
+    modes = [Mode(pri=FIXED.pri, rf_mhz=rf_mhz) for rf_mhz in (3050, 9410)]
+    assert pairs(estimate_modes(samples(modes, [12, 8])), modes) == [(0, 0), (1, 1)]
+
+
+def test_samples_without_a_pattern_give_no_mode():
+    assert estimate_modes(Trains.from_toas(np.random.default_rng(0).uniform(0, 1e5, (10, 60)))) == []
+    assert estimate_modes(Trains.from_toas([[], [1.0]])) == []
+    assert estimate_modes(Trains.of([])) == []

@@ -124,7 +124,7 @@ def _core(points: Floats) -> tuple[Floats, Floats]:
         inside = points[:, _within_gate(points, centre, spread)]
         if inside.shape[1] < FEWEST_PULSES:
             break
-        middle, caution = inside.shape[1] // 2, 1 + 4 / inside.shape[1]  # Few pulses understate a spread.
+        middle, caution = inside.shape[1] // 2, 1 + 12 / inside.shape[1]  # Few pulses understate a spread.
         centre = np.sort(inside)[:, middle]
         deviation = np.sort(np.abs(inside - centre[:, None]))[:, middle]
         spread = np.maximum(caution * deviation / MEDIAN_DEVIATION, RESOLUTION)

@@ -28,6 +28,7 @@ HEARD = 0.35  # The chance of finding a partner there, set low enough for heavy 
 LEAST_CHANCE = 0.02  # Of a false partner: other radars are not as even as clutter.
 MOST_CHANCE = 0.2  # A wider gate would take pulses from every radar.
 LEAST_EVIDENCE = 3.0  # Log likelihood ratio for a pulse to belong.
+VAGUEST_STEP = 0.02  # Of a period. With more doubt than this, unrelated periods would seem in step.
 FINEST_GATE = 1e-3  # Of the usual gap, for a simulated file with no timing error.
 
 
@@ -50,11 +51,14 @@ class Clock(NamedTuple):
     """Whether it held over many periods, as a true frame does and a chance run of intervals does not."""
 
     def in_step_with(self, other: "Clock") -> bool:
-        """Whether one period is a small multiple of the other, as for the parts of one stagger."""
+        """Whether one period is a multiple of the other, as for the parts of one stagger."""
         short, long = sorted([self, other])
         multiple = round(long.period_us / short.period_us)
-        slip_us = abs(long.period_us - multiple * short.period_us)
-        return multiple <= 32 and slip_us < long.doubt_us + multiple * short.doubt_us
+        slip_us, doubt_us = (
+            abs(long.period_us - multiple * short.period_us),
+            long.doubt_us + multiple * short.doubt_us,
+        )
+        return slip_us < doubt_us < VAGUEST_STEP * short.period_us
 
     def explains(self, toa_us: Floats) -> bool:
         """Whether most of these pulses recur after many periods, so that few of the radar's can be elsewhere."""

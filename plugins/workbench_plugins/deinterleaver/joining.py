@@ -17,16 +17,18 @@ from workbench_plugins.deinterleaver.collisions import (
     shared_intervals,
     shortest_interval_us,
 )
+from workbench_plugins.deinterleaver.turns import hand_over
 
 WIDEST_HOP = 0.2  # Log RF: about the width of a radar band.
 FASTEST_TURN_DEG_PER_US, WIDEST_TURN_DEG = 5e-6, 45.0  # An aircraft that passes a few kilometres off.
 NEAR_BEARING_DEG = 12.0  # A coarse receiver may put one radar in two sectors.
 
-ALL_ALIKE, HOPPED, OTHER_WIDTH, OTHER_BAND, BOTH_DIFFER = 4.0, 2.0, -2.0, -6.0, -7.0
-UNMEASURED, NEAR_BEARING, OTHER_BEARING = -2.5, -6.0, -20.0
+ALL_ALIKE, HOPPED, OTHER_WIDTH, OTHER_BAND, BOTH_DIFFER = 4.0, 2.0, -2.0, -6.0, -5.0
+UNMEASURED, NEAR_BEARING, OTHER_BEARING = -2.5, -10.0, -20.0
 SAME_INTERVAL = 2.0  # Added where the shortest intervals agree.
 KINDRED = -5.0  # From these odds up, weaker signs of one radar are heard too,
 WEAK_SIGN = -5.0  # at this price.
+FEWEST_ECHOES, ECHO_SHARE = 8, 0.6  # Chance gives a share of 0.4 at most, within a fifth of an interval.
 SHARED_CHANNELS = 0.5  # The share of collisions that remains when two units hop on the same channels.
 
 
@@ -80,23 +82,24 @@ def _gather(groups: list[Group], odds: Floats, cells: Cells) -> list[Group]:
 def _belief(large: Group, small: Group, prior: float, cells: Cells) -> float:
     """The log odds that two groups are one radar."""
     found = collisions(large.toa_us, small.toa_us, min(large.shortest_us, small.shortest_us))
-    evidence = found.evidence()
-    best, ratio = evidence[0], large.first_shortest_us / max(small.first_shortest_us, 1e-9)
-    if abs(ratio - 1) < 0.01:
-        best += SAME_INTERVAL
-    if prior >= KINDRED and prior + best <= 0:
-        best = max(
-            best,
-            found.evidence(SHARED_CHANNELS)[0] - 1,
-            shared_intervals(small.toa_us, large.toa_us) + WEAK_SIGN,
-        )
-        # Channels used in turn lie closer to each other than to themselves. But so do two whole trains
-        # whose PRIs happen to be in step.
-        if 0.8 < ratio < 1.25 or _is_patchy(small):
-            best = max(best, evidence.max() + WEAK_SIGN)
-    if prior + best <= 0 and prior > OTHER_BEARING / 2 and _is_echo(large, small, cells):
+    ratio = large.first_shortest_us / max(small.first_shortest_us, 1e-9)
+    prior, evidence = prior + SAME_INTERVAL * (abs(ratio - 1) < 0.01), found.evidence()
+    if prior + evidence[0] > 0:
+        return float(prior + evidence[0])
+
+    signs = [evidence[0]]
+    if prior >= KINDRED and _is_patchy(small):  # Channels at random, which a second unit may share.
+        shared = shared_intervals(small.toa_us, large.toa_us) + WEAK_SIGN
+        signs += [evidence.max() + WEAK_SIGN, found.evidence(SHARED_CHANNELS)[0] - 1, shared]
+    elif (
+        prior >= KINDRED and abs(ratio - 1) < 0.1
+    ):  # Channels in turn are closer to each other than to themselves.
+        signs.append(evidence.max() + WEAK_SIGN)
+    if prior >= HOPPED + UNMEASURED and hand_over(large.toa_us, small.toa_us, small.toa_us[:0]):
+        signs.append(evidence[0] - WEAK_SIGN)  # A channel for each burst.
+    if prior > OTHER_BEARING / 2 and _is_echo(large, small, cells):
         return 1.0
-    return float(prior + best)
+    return float(prior + max(signs))
 
 
 def _is_patchy(group: Group) -> bool:
@@ -110,10 +113,12 @@ def _is_echo(large: Group, small: Group, cells: Cells) -> bool:
     next_channel = abs(cells.centres[first, RF] - cells.centres[second, RF]) < WIDEST_HOP / 20
     if not (next_channel or len(large.toa_us) < 1.5 * len(small.toa_us)):
         return False
-    reach_us = 2 * np.exp(np.nan_to_num(cells.centres[[first, second], PW])).sum()
+    widths_us = np.exp(np.nan_to_num(cells.centres[[first, second], PW]))
+    soonest_us, latest_us = 0 if next_channel else widths_us.min() / 2, 2 * widths_us.sum()
     nearest_us, _ = neighbours(large.toa_us, small.toa_us)
-    rare = reach_us < large.shortest_us / 5 and len(nearest_us) >= 8
-    return bool(rare and np.mean(nearest_us < reach_us) > 0.6)
+    if latest_us > large.shortest_us / 5 or len(nearest_us) < FEWEST_ECHOES:
+        return False
+    return bool(np.mean((soonest_us <= nearest_us) & (nearest_us < latest_us)) > ECHO_SHARE)
 
 
 def _odds(cells: Cells, spans_us: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """Parting pulses that look alike, by timing alone. They stay together unless there is proof of two radars."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from workbench.pulses import Floats, Ints
@@ -13,13 +15,12 @@ from workbench_plugins.deinterleaver.collisions import (
 )
 from workbench_plugins.deinterleaver.known import KnownModes
 from workbench_plugins.deinterleaver.pieces import FEWEST_SURE, Piece, find_pieces, merged, without_flukes
+from workbench_plugins.deinterleaver.turns import during, hand_over
 
-MIXED_SHARE = 0.2  # Of chance collisions, which two pieces of one radar keep: each holds some clutter.
+# Of chance collisions, what two pieces of one radar keep through the clutter in them: from none around, to all.
+STRAY_SHARES = (0.2, 0.8)
 SOME_SHUN = 0.65  # The same, between a lone radar and a rest that is only partly its own.
 TWIN_SPREAD = 0.02  # The periods of two units of one type differ by no more than this fraction.
-HANDOVER_GAPS = 8  # A radar that changes its PRI is heard again within this many of its usual gaps.
-PROMPT_SHARE = 0.3  # Of the changes between two dwells. At the others, a third dwell comes between.
-FILLED = 0.3  # Of a radar's pulse rate: a pause that gains this many pulses holds another dwell.
 CROWDED = (
     0.08  # Of gaps, under a quarter of the usual one. Clutter alone has 0.22, and two radars about 0.12.
 )
@@ -49,11 +50,16 @@ def _needs_help(toa_us: Floats, pieces: list[Piece], rest: Ints, radars: int) ->
 
 def _known_apart(toa_us: Floats, rows: Ints, pieces: list[Piece], known: KnownModes) -> list[Ints]:
     """Trains with PRIs exactly in step, such as 500 and 1000 µs, are a stagger to all but the library."""
-    parts = [piece.rows for piece in pieces if not piece.is_brief and len(piece.rows) >= FEWEST_SURE]
-    parts = [part for part in parts if rows[np.searchsorted(rows, part[0]) % len(rows)] == part[0]]
-    if len(parts) < 2 or sum(map(len, parts)) < len(rows) / 2:
+    trains = [piece for piece in pieces if not piece.is_brief]
+    trains = sorted((piece for piece in trains if piece.rows[0] in rows), key=lambda piece: piece.clock)
+    in_step = all(
+        fast.clock.in_step_with(slow.clock) and slow.clock.period_us > 1.5 * fast.clock.period_us
+        for fast, slow in pairwise(trains)
+    )
+    parts = [piece.rows for piece in trains]
+    if len(parts) < 2 or not in_step or sum(map(len, parts)) < len(rows) / 2:
         return [rows]
-    whole, *each = known.fits([toa_us[rows], *(toa_us[part] for part in parts)])
+    whole, *each = known.fits([toa_us[part] for part in (rows, *parts)])
     return parts if all(each) and not whole else [rows]
 
 
@@ -89,38 +95,27 @@ def _kinship(toa_us: Floats, radar: Piece, piece: Piece, rest_us: Floats, alike:
         return np.inf
     radar_us, piece_us = toa_us[radar.rows], toa_us[piece.rows]
     shortest_us = min(shortest_interval_us(radar_us), shortest_interval_us(piece_us))
-    evidence = collisions(radar_us, piece_us, shortest_us).evidence(MIXED_SHARE)
+    stray_share = np.interp(len(rest_us) / len(toa_us), [0, 1], STRAY_SHARES)
+    evidence = collisions(radar_us, piece_us, shortest_us).evidence(stray_share)
     # A piece that is not steady may lack its radar's shortest intervals, so only closer collisions count.
     steady = radar.clock.steady and piece.clock.steady
     if evidence[0 if steady else 1] < -PROOF:
         return -np.inf
     # Heard at different times, pulses that look alike are one radar in two modes, unless the modes are twins.
     twins = abs(radar.clock.period_us / piece.clock.period_us - 1) < TWIN_SPREAD
-    if len(piece_us) < FEWEST_SURE or (alike and not twins):
+    fleeting = any(0 < each.clock.frames <= 2 for each in (radar, piece))
+    if len(piece_us) < FEWEST_SURE or fleeting or (alike and not twins):
         return float(evidence.max())
     if steady and (_is_pattern(radar, radar_us) or _is_pattern(piece, piece_us)):
-        follows = evidence[0] > 0 and _hand_over(radar_us, piece_us, rest_us[:0])
+        follows = evidence[0] > 0 and hand_over(radar_us, piece_us, rest_us[:0])
     else:
-        follows = _hand_over(radar_us, piece_us, rest_us)
+        follows = hand_over(radar_us, piece_us, rest_us)
     return float(evidence.max()) if follows else -np.inf
 
 
 def _is_pattern(piece: Piece, piece_us: Floats) -> bool:
     """Whether a period holds several pulses. The piece is then a whole mode, and not one dwell of one."""
     return piece.clock.period_us > 2 * usual_gap_us(piece_us)
-
-
-def _hand_over(one_us: Floats, other_us: Floats, rest_us: Floats) -> bool:
-    """Whether one often begins as the other ends, as dwells do, or the rest fills the pause between them."""
-    both_us = np.concatenate([one_us, other_us])
-    order = both_us.argsort(kind="stable")
-    changes = np.flatnonzero(np.diff(order < len(one_us)))
-    ends_us, starts_us = both_us[order[changes]], both_us[order[changes + 1]]
-    gap_us = max(usual_gap_us(one_us), usual_gap_us(other_us))
-    pauses = (starts_us - ends_us) / gap_us
-    between = np.searchsorted(rest_us, starts_us) - np.searchsorted(rest_us, ends_us)
-    usual = len(_during(one_us, rest_us)) / len(one_us) * gap_us / usual_gap_us(one_us)
-    return bool(np.mean((pauses < HANDOVER_GAPS) | (between > (usual + FILLED) * pauses)) > PROMPT_SHARE)
 
 
 def _several_with_rest(toa_us: Floats, radars: list[Ints], rest: Ints) -> list[Ints]:
@@ -138,13 +133,6 @@ def _lone_with_rest(toa_us: Floats, radar: Piece, rest: Ints, alike: bool) -> li
     if shunning(radar_us, rest_us, SOME_SHUN) > PROOF:
         return together
     if has_rhythm(rest_us):
-        return [radar.rows, rest] if has_rhythm(_during(radar_us, rest_us)) else together
+        return [radar.rows, rest] if has_rhythm(during(radar_us, rest_us)) else together
     whole = len(radar_us) >= FEWEST_TO_CLEAN and radar.clock.explains(radar_us)
     return [radar.rows] if whole and not alike else together
-
-
-def _during(radar_us: Floats, rest_us: Floats) -> Floats:
-    """Those of the rest that come while the radar is being heard."""
-    after = np.searchsorted(radar_us, rest_us).clip(1, len(radar_us) - 1)
-    early_us, late_us = rest_us - radar_us[after - 1], radar_us[after] - rest_us
-    return rest_us[np.abs(early_us) + np.abs(late_us) < 3 * usual_gap_us(radar_us)]

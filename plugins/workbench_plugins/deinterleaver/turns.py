@@ -1,0 +1,30 @@
+"""Sets of pulses that are heard at different times: whether they take turns, as the dwells of one radar do."""
+
+import numpy as np
+
+from workbench.pulses import Floats
+from workbench_plugins.deinterleaver.collisions import usual_gap_us
+
+HANDOVER_GAPS = 8  # A radar that changes its PRI is heard again within this many of its usual gaps.
+PROMPT_SHARE = 0.3  # Of the changes between two dwells. At the others, a third dwell comes between.
+FILLED = 0.3  # Of a radar's pulse rate: a pause that gains this many pulses holds another dwell.
+
+
+def hand_over(one_us: Floats, other_us: Floats, rest_us: Floats) -> bool:
+    """Whether one often begins as the other ends, as dwells do, or the rest fills the pause between them."""
+    both_us = np.concatenate([one_us, other_us])
+    order = both_us.argsort(kind="stable")
+    changes = np.flatnonzero(np.diff(order < len(one_us)))
+    ends_us, starts_us = both_us[order[changes]], both_us[order[changes + 1]]
+    gap_us = max(usual_gap_us(one_us), usual_gap_us(other_us))
+    pauses = (starts_us - ends_us) / gap_us
+    between = np.searchsorted(rest_us, starts_us) - np.searchsorted(rest_us, ends_us)
+    usual = len(during(one_us, rest_us)) / len(one_us) * gap_us / usual_gap_us(one_us)
+    return bool(np.mean((pauses < HANDOVER_GAPS) | (between > (usual + FILLED) * pauses)) > PROMPT_SHARE)
+
+
+def during(radar_us: Floats, rest_us: Floats) -> Floats:
+    """Those of the rest that come while the radar is being heard."""
+    after = np.searchsorted(radar_us, rest_us).clip(1, len(radar_us) - 1)
+    early_us, late_us = rest_us - radar_us[after - 1], radar_us[after] - rest_us
+    return rest_us[np.abs(early_us) + np.abs(late_us) < 3 * usual_gap_us(radar_us)]

@@ -10,7 +10,7 @@ from workbench.plugin import Vectors
 from workbench.plugin.pipeline import Pipeline
 from workbench.plugin.registry import Registry
 from workbench.plugin.state import pack_state
-from workbench.pri import Fixed, Mode, Staggered
+from workbench.pri import Fixed, Mode, Noise, Staggered
 from workbench.pulses import Trains
 from workbench_plugins.local_learning import LocalLearner
 from workbench_plugins.svm import Svm
@@ -51,6 +51,12 @@ def around(*centres, count=30):
 def test_the_papers_radars_are_told_apart(trained):
     tested = balanced_cases(PAPER_RADARS, 50, NOISE, seed=2)
     assert np.mean(named(ask(trained, tested.trains)) == tested.truth) >= 0.97
+
+
+@pytest.mark.parametrize("noise", [Noise(300), Noise(100, 0.2, 0.2, 2.0), Noise(3000, 0.3, 0.3, 2.0)])
+def test_other_noise_than_the_samples_does_not_make_a_stranger(trained, noise):
+    tested = balanced_cases(PAPER_RADARS, 10, noise, seed=2)
+    assert np.mean(np.array(ask(trained, tested.trains).verdicts) == "unknown") <= 0.1
 
 
 def test_strangers_are_unknown(trained):
@@ -139,3 +145,9 @@ def test_an_enormous_feature_is_unknown(classifier):
     answers = answered(classifier, around([300], [900]), [0] * 30 + [1] * 30, [[1e300]])
     assert list(answers.verdicts) == ["unknown"]
     assert np.isfinite(answers.scores[0, :2]).all()
+
+
+@of_features
+def test_zero_is_a_value_like_any_other(classifier):
+    answers = answered(classifier, [[0]] * 5 + [[1]] * 5, [0] * 5 + [1] * 5, [[0], [1]])
+    assert named(answers).tolist() == [0, 1]

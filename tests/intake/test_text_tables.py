@@ -167,7 +167,7 @@ def test_an_unknown_header_is_found_below_titles(read):
         ("", "pulses.csv: the file is empty"),
         (" \n\n", "no pulses"),
         (HEADER, "no pulses"),
-        ("toa_us\n1 us\n2\n", 'row 2, column "toa_us": "1 us" is not a number'),
+        ("toa_us\n1us\n2\n", 'row 2, column "toa_us": "1us" is not a number'),
         ("rf_mhz,pw_us\n2800,1\n", "no TOA column among 'rf_mhz', 'pw_us'"),
         ("Title\n\n" + CLEAN.replace("b,40", "\nb,4o"), 'row 7, column "toa_us": "4o" is not a number'),
         (CLEAN.replace("b,40", "b,"), 'row 4, column "toa_us": an empty cell'),

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
-from workbench.evaluation import Result
+from workbench.evaluation import AMBIGUOUS, STRANGER, UNKNOWN, Result
 from workbench.plots.canvas import INK, Plot
 from workbench.plots.marks import is_narrow, legend_below, series_style, short
+from workbench.pulses import Ints
 
 SWEPT = {
     "pulses": "Pulses in a train",
@@ -45,7 +45,7 @@ def sweep_plot(results: Sequence[Result]) -> Plot:
                 _draw_curve(axes, [point for point in points if point.method == method], number)
             axes.set(xlabel=SWEPT.get(field, field), ylabel="Accuracy")
             axes.set_ylim(min(axes.get_ylim()[0], 0.95), 1.005)
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
         keys = [Line2D([], [], markersize=4, **series_style(number)) for number in range(len(methods))]
         names = [short(method, 40) for method in methods]
         if any(result.paper_reports for result in results):
@@ -89,27 +89,38 @@ def confusion_plot(results: Sequence[Result]) -> Plot:
 
 
 def _draw_matrix(axes: Axes, result: Result) -> None:
-    truths, answers, counts = result.confusion_matrix()
+    truths, answers, counts = _worst_part(*result.confusion_matrix())
     shares = counts / counts.sum(axis=1, keepdims=True)
-    rows = np.sort(np.argsort(shares.diagonal(), kind="stable")[:MOST_ROWS])
-    wrong = counts[rows].sum(axis=0)
-    mistaken_for = np.argsort(-np.where(np.isin(range(len(answers)), rows), 0, wrong))[: MOST_ROWS // 4]
-    columns = np.unique([*rows, *mistaken_for[wrong[mistaken_for] > 0], len(answers) - 2, len(answers) - 1])
-    counts, shares = counts[np.ix_(rows, columns)], shares[np.ix_(rows, columns)]
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1.15, edgecolor="white", linewidth=0.5)
     for row, column in np.argwhere(counts):
         colour = "white" if shares[row, column] > 0.6 else INK
         axes.text(
             column + 0.5, row + 0.5, counts[row, column], ha="center", va="center", color=colour, size=7.5
         )
-    names = [short(answers[column], 18) for column in columns]
-    axes.set_xticks(np.arange(len(columns)) + 0.5, names, rotation=45, ha="right", rotation_mode="anchor")
-    axes.set_yticks(np.arange(len(rows)) + 0.5, [short(truths[row], 18) for row in rows])
-    worst = f" (worst {len(rows)} of {len(truths):,})" if len(rows) < len(truths) else ""
-    axes.set(xlabel="Answer (trains)", ylabel=f"True emitter{worst}", ylim=(len(rows), 0))
+    names = [short(answer, 18) for answer in answers]
+    axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(np.arange(len(truths)) + 0.5, [short(truth, 18) for truth in truths])
+    worst = f" (worst {len(truths)} of {len(result.confusion):,})" * (len(truths) < len(result.confusion))
+    axes.set(xlabel="Answer (trains)", ylabel=f"True emitter{worst}", ylim=(len(truths), 0))
     accuracy = "" if result.accuracy is None else f", accuracy {result.accuracy:.1%}"
     axes.set_title(f"{short(result.method, 36)}\n{result.experiment}{accuracy}")
     axes.grid(False)
+
+
+def _worst_part(truths: list[str], answers: list[str], counts: Ints) -> tuple[list[str], list[str], Ints]:
+    """The rows with most mistakes. Answers that name none of their emitters are added up in one column."""
+    if len(truths) <= MOST_ROWS and len(answers) <= MOST_ROWS + 2:
+        return truths, answers, counts
+    right = [answers.index(UNKNOWN if truth == STRANGER else truth) for truth in truths]
+    hits = counts[np.arange(len(truths)), right] / counts.sum(axis=1)
+    rows = np.sort(np.argsort(hits, kind="stable")[:MOST_ROWS])
+    columns = sorted({*np.take(right, rows), answers.index(AMBIGUOUS), answers.index(UNKNOWN)})
+    part = counts[np.ix_(rows, columns)]
+    return (
+        [truths[row] for row in rows],
+        [*(answers[column] for column in columns), "(other emitters)"],
+        np.column_stack([part, counts[rows].sum(axis=1) - part.sum(axis=1)]),
+    )
 
 
 def _grid(figure: Figure, panels: int) -> list[Axes]:

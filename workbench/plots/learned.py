@@ -109,9 +109,7 @@ class _ShownTree:
         limbs = [(self._place(child, level + 1), self._test(child), self._sizes[child]) for child in shown]
         if len(hidden := np.setdiff1d(children, shown)):
             size = self._sizes[hidden].sum()
-            limbs.append(
-                (self._end(level + 1, f"{len(hidden):,} smaller branches ×{size:,}", GREY), "", size)
-            )
+            limbs.append((self._end(level + 1, f"{len(hidden):,} smaller ×{size:,}", GREY), "", size))
         row = (limbs[0][0] + limbs[-1][0]) / 2
         self._branches += [(level, row, end, test, size / self._sizes[0]) for end, test, size in limbs]
         return row

@@ -40,9 +40,11 @@ def recording_plot(recording: RecordingView) -> Plot:
         for axes, (label, values) in zip(
             figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0], panels.items(), strict=True
         ):
-            axes.set(xlim=padded(toa_us / unit_us, 0.01), ylim=padded(values), ylabel=label)
+            own = values[recording.radars != CLUTTER]  # Clutter lies anywhere, and would flatten the radars.
+            own = own if np.isfinite(own).any() else values
+            axes.set(xlim=padded(toa_us / unit_us, 0.01), ylim=padded(own), ylabel=label)
             if label == MEASURED["pw_us"]:  # Widths are measured to a share of themselves.
-                log_scale(axes, "y", *np.exp(padded(np.log(values[values > 0]))))
+                log_scale(axes, "y", *np.exp(padded(np.log(own[own > 0]))))
             _draw_layers(axes, toa_us / unit_us, values, layers)
         axes.set_xlabel(f"Time from the first pulse ({unit})")
         if label not in MEASURED.values():

@@ -83,7 +83,7 @@ def _belief(large: Group, small: Group, prior: float, cells: Cells) -> float:
     """The log odds that two groups are one radar."""
     found = collisions(large.toa_us, small.toa_us, min(large.shortest_us, small.shortest_us))
     ratio = large.first_shortest_us / max(small.first_shortest_us, 1e-9)
-    prior, evidence = prior + SAME_INTERVAL * (abs(ratio - 1) < 0.01), found.evidence()
+    evidence = found.evidence() + SAME_INTERVAL * (abs(ratio - 1) < 0.01)
     if prior + evidence[0] > 0:
         return float(prior + evidence[0])
 

@@ -30,12 +30,12 @@ class KnownModes:
     def _catalogue(self) -> "likelihood.Catalogue":
         return likelihood.catalogue_of(self._modes)
 
-    def fits(self, trains_us: list[Floats]) -> list[bool]:
-        """For each train, whether some mode explains it with nothing amiss."""
+    def explained(self, trains_us: list[Floats]) -> Floats:
+        """For each train, how many pulses its best mode explains. 0 if that mode is weak or fits badly."""
         if not self._modes:
-            return [False] * len(trains_us)
+            return np.zeros(len(trains_us))
         best = self._best(trains_us)
-        return list((best["score"] > CLEAR_SCORE) & (best["misfit"] == 0))
+        return np.where((best["score"] > CLEAR_SCORE) & (best["misfit"] == 0), best["explained"], 0)
 
     def completed(self, toa_us: Floats, pieces: list[Piece], rest: Ints) -> tuple[list[Piece], Ints]:
         """Take the pulses of known modes out of the rest, into the brief pieces that they fit or into new ones."""

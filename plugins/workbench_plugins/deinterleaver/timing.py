@@ -34,7 +34,7 @@ def split_by_timing(toa_us: Floats, alike: bool, known: KnownModes) -> list[Ints
     if not alike and _needs_help(toa_us, pieces, rest, len(radars)):
         recut = _radars(toa_us, *known.completed(toa_us, pieces, rest), alike)
         # Among thousands of modes, some explain part of any radar. So a lone one is split only into whole fits.
-        if len(radars) > 1 or (len(recut) > 1 and all(known.fits([toa_us[rows] for rows in recut]))):
+        if len(radars) > 1 or (len(recut) > 1 and all(known.explained([toa_us[rows] for rows in recut]))):
             return recut
     return [part for rows in radars for part in _known_apart(toa_us, rows, pieces, known)]
 
@@ -59,8 +59,8 @@ def _known_apart(toa_us: Floats, rows: Ints, pieces: list[Piece], known: KnownMo
     parts = [piece.rows for piece in trains]
     if len(parts) < 2 or not in_step or sum(map(len, parts)) < len(rows) / 2:
         return [rows]
-    whole, *each = known.fits([toa_us[part] for part in (rows, *parts)])
-    return parts if all(each) and not whole else [rows]
+    whole, *each = known.explained([toa_us[part] for part in (rows, *parts)])
+    return parts if all(each) and whole < sum(each) - min(each) / 2 else [rows]
 
 
 def _radars(toa_us: Floats, pieces: list[Piece], rest: Ints, alike: bool) -> list[Ints]:

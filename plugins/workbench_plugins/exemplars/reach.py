@@ -1,53 +1,81 @@
 """How far from an emitter's samples a train may lie, and still be that emitter.
 
-Two distances are limited. That to the nearest sample shows a stranger between two modes of one emitter.
-That to the samples' centre is the steadier one when features are many and noisy.
+Plain distance is a poor judge: a short or noisy train of the right radar lies farther from the samples than
+a long train of the wrong one. So a histogram is judged by its peaks, and any other vector value by value.
 """
 
-from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from workbench.pulses import Floats, Ints
-from workbench_plugins.exemplars.rows import Rows, gaps
+from workbench.plugin import END_MARKER
+from workbench.pulses import Floats
+from workbench_plugins.exemplars.rows import blocks
 
-# A limit is the farthest that any sample lies, plus a multiple of how far that exceeds the median. These
-# multiples turn away about one known train in a thousand. Distances to the nearest have the longer tail.
-SLACK = np.array([1.0, 0.25])
-FEW_SAMPLES = 10  # n samples understate their spread, so the multiple grows by this / n,
-VERY_FEW_SAMPLES = 3  # and as two or three show hardly any, the limit grows by (this / n)² medians.
-LONE_SHARE = 0.7  # Of the way to the next emitter: the reach when no two samples show a spread,
-LEAST_SHARE = 0.1  # and the least reach, so that flawless samples do not shut out real trains.
-ROUNDING = 1e-6  # Of a vector's length. A smaller distance is an error of arithmetic.
+Flags = NDArray[np.bool_]
 
 
-def distances_from(own: Rows, rows: Rows) -> Floats:
-    """For each row, the two distances from a class's own samples."""
-    return np.column_stack([gaps(rows, own), _from_centre(own, rows)])
+class Judge(Protocol):
+    def reach(self, own: Floats) -> Floats:
+        """What one class allows, found by holding each of its samples against the others."""
+
+    def beyond(self, own: Floats, reach: Floats, vectors: Floats) -> Flags:
+        """Which vectors are out of that reach."""
 
 
-def reaches(rows: Rows, offsets: Ints, lengths: Floats) -> Floats:
-    """For each class, the two limits. `lengths` is how far each class lies from a vector of zeros."""
-    firsts = rows[offsets[:-1]]
-    room = (gaps(firsts, firsts, rank=1) if len(firsts) > 1 else lengths)[:, None]
-    least = ROUNDING * lengths[:, None]
-    own = np.array([_own_reach(rows[start:stop]) for start, stop in pairwise(offsets)]).reshape(-1, 2)
-    spread = (own > least).all(axis=1)
-    borrowed = np.median(own[spread], axis=0) if spread.any() else LONE_SHARE * room
-    reach: Floats = np.where(own > least, own, borrowed).clip(min=np.maximum(LEAST_SHARE * room, least))
-    return reach
+class ByPeaks:
+    """Likeness is the cosine with the most similar sample, after cubing: that leaves peaks, and no floor."""
+
+    LONE = 0.5  # The least likeness to a class's only sample.
+    LEAST = 0.1  # Less is no likeness at all, however unlike each other the samples are.
+    SLACK = 0.25  # Below the worst sample, in steps of median − worst. Turns away a known train in 500.
+    FEW_SAMPLES = 2  # n samples understate their spread, so the slack grows by this / n.
+    # Of the median likeness. One wrong label must not open a class to all, nor flawless samples close it.
+    LOOSEST, STRICTEST = 0.2, 0.7
+
+    def reach(self, own: Floats) -> Floats:
+        if len(own) < 2:
+            return np.array([self.LONE])
+        peaks = _peaks(own)
+        likeness = peaks @ peaks.T
+        np.fill_diagonal(likeness, 0)
+        worst, typical = np.quantile(likeness.max(axis=1), [0, 0.5])
+        least = worst - (typical - worst) * (self.SLACK + self.FEW_SAMPLES / len(own))
+        return np.array([max(min(least, self.STRICTEST * typical), self.LOOSEST * typical, self.LEAST)])
+
+    def beyond(self, own: Floats, reach: Floats, vectors: Floats) -> Flags:
+        return np.asarray((_peaks(vectors) @ _peaks(own).T).max(axis=1) < reach)
 
 
-def _own_reach(own: Rows) -> Floats:
-    count = len(own)
-    if count < 2:
-        return np.zeros(2)
-    # Each sample's distances from the others, as if it were a new train.
-    held_out = np.column_stack([gaps(own, own, rank=1), _from_centre(own, own) * count / (count - 1)])
-    farthest, typical = held_out.max(axis=0), np.median(held_out, axis=0)
-    slack = (farthest - typical) * (SLACK + FEW_SAMPLES / count) + typical * (VERY_FEW_SAMPLES / count) ** 2
-    return np.asarray(farthest + slack)
+class ByValues:
+    """A value is odd if no sample has a similar one in its place. Too many odd values make a stranger.
+
+    Places are judged apart, because cluster centres of about equal weight come in any order.
+    """
+
+    GAPS = 3  # Similar is within this many of the gaps that 95% of the samples' own values leave,
+    FRACTION = 0.02  # or within this fraction: two units may each run 1% off.
+    FEW_SAMPLES = 0.1  # n samples understate their spread, so that fraction grows by this / n.
+    ODD_SHARE = 0.5
+
+    def reach(self, own: Floats) -> Floats:
+        if len(own) < 2:
+            return np.zeros(own.shape[1])
+        steps = np.diff(np.sort(own, axis=0), axis=0, prepend=-np.inf, append=np.inf)
+        return np.asarray(self.GAPS * np.quantile(np.minimum(steps[:-1], steps[1:]), 0.95, axis=0))
+
+    def beyond(self, own: Floats, reach: Floats, vectors: Floats) -> Flags:
+        gaps = np.empty(vectors.shape)
+        for block in blocks(len(vectors), own.size):
+            gaps[block] = np.abs(vectors[block, None] - own).min(axis=1)
+        fraction = self.FRACTION + self.FEW_SAMPLES / len(own)
+        odd = gaps > np.maximum(reach, fraction * np.abs(vectors))
+        telling = odd | (~np.isnan(vectors) & (vectors != END_MARKER) & (vectors != 0))
+        return np.asarray(odd.sum(axis=1) >= self.ODD_SHARE * telling.sum(axis=1).clip(min=1))
 
 
-def _from_centre(own: Rows, rows: Rows) -> Floats:
-    return gaps(rows, own.mean(axis=0, dtype=np.float64, keepdims=True))
+def _peaks(vectors: Floats) -> Floats:
+    shares = np.nan_to_num(vectors).clip(0, 1)
+    cubes = shares * shares * shares
+    return np.asarray(cubes / np.linalg.norm(cubes, axis=1, keepdims=True).clip(min=np.finfo(float).tiny))

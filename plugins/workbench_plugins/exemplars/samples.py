@@ -1,21 +1,21 @@
 """Labelled vectors as one matrix with no holes, and the answers that a classifier's scores lead to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from workbench.plugin import NOBODY, Predictions, State, Vectors
 from workbench.plugin.predictions import MOST_CANDIDATES
 from workbench.pulses import Floats, Ints, offsets_of
 from workbench.verdict import Verdict
 from workbench_plugins.exemplars.order import canonical_order, places_in_class
-from workbench_plugins.exemplars.reach import distances_from, reaches
+from workbench_plugins.exemplars.reach import ByPeaks, ByValues, Flags, Judge
 from workbench_plugins.exemplars.rows import Rows, blocks, fill_missing, scaled, value_ranges
 
 MOST_A_CLASS = 2000  # More samples of one emitter add time and memory, and no accuracy worth having.
+FEWEST_BINS = 10  # A shorter vector is not taken for a histogram.
 CLEAR_ODDS = 1.25  # The best emitter must be this many times as likely as the next.
 
 ANSWERS: list[tuple[Verdict, str | None]] = [
@@ -38,8 +38,10 @@ class Exemplars:
     lows: Floats
     spans: Floats
     """A row is (vector − lows) / spans."""
+    histograms: bool
+    """Whether the vectors are many shares, each from 0 to 1."""
     reach: Floats
-    """For each class, how far a train may lie from the nearest of its rows, and from their centre."""
+    """For each class, what its judge allows."""
 
     @classmethod
     def learn(cls, vectors: Vectors, labels: Ints) -> Self:
@@ -48,17 +50,18 @@ class Exemplars:
         A feature whose range exceeds 1 is scaled to 0..1, so that µs and MHz weigh alike. A narrower one
         is a share, such as a histogram's bin, and stretching it would magnify noise.
         """
+        if not (informative := _informative(vectors)).all():
+            vectors, labels = vectors.take(informative), labels[informative]
         order = canonical_order(vectors, labels)
-        order = order[_informative(vectors)[order]]
         order = order[places_in_class(labels[order]) < MOST_A_CLASS]
         classes, sizes = np.unique(labels[order], return_counts=True)
-        matrix, offsets = vectors.padded(), offsets_of(sizes)
+        matrix = vectors.padded()
         lows, spans = value_ranges(matrix)
-        spans = spans.clip(min=1)
-        rows = scaled(matrix, lows, spans)[order]
+        histograms = bool(len(lows) >= FEWEST_BINS and lows.min() >= 0 and (lows + spans).max() <= 1)
+        rows = scaled(matrix, lows, spans.clip(min=1))[order]
         fill_missing(rows, rows)
-        lengths = np.linalg.norm(rows[offsets[:-1]] + lows / spans, axis=1)
-        return cls(classes, offsets, rows, lows, spans, reaches(rows, offsets, lengths))
+        kept = cls(classes, offsets_of(sizes), rows, lows, spans.clip(min=1), histograms, np.empty(0))
+        return replace(kept, reach=np.array([kept._judge.reach(kept._own(c)) for c in range(len(classes))]))
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -82,34 +85,42 @@ class Exemplars:
         usable = np.flatnonzero(_informative(vectors) & (kept > 0))
         for block in blocks(len(usable), max(self.rows.shape)):
             which = usable[block]
-            rows = self._place(vectors.take(which))
+            matrix = vectors.take(which).padded(len(self.lows))
+            rows = scaled(matrix, self.lows, self.spans)
+            fill_missing(rows, self.rows)
             odds = score(rows, which)
             best = np.argsort(-odds, axis=1, kind="stable")[:, :kept]
             labels[which, :kept], scores[which, :kept] = self.labels[best], np.take_along_axis(odds, best, 1)
             confidence[which] = 1 / np.exp(odds - odds.max(axis=1, keepdims=True)).sum(axis=1)
-            strange[which] |= self._out_of_reach(rows, best[:, 0])
+            strange[which] |= self._out_of_reach(matrix, best[:, 0])
         confidence[strange] = np.nan
         close = scores[:, 0] - scores[:, 1] < np.log(CLEAR_ODDS)
         cases = np.select([labels[:, 0] == NOBODY, strange, close], [0, 1, 2], 3).tolist()
         verdicts, reasons = [ANSWERS[case][0] for case in cases], [ANSWERS[case][1] for case in cases]
         return Predictions(labels, scores, verdicts, confidence, reasons)
 
-    def _place(self, vectors: Vectors) -> Rows:
-        rows = scaled(vectors.padded(len(self.lows)), self.lows, self.spans)
-        fill_missing(rows, self.rows)
-        return rows
+    @property
+    def _judge(self) -> Judge:
+        return ByPeaks() if self.histograms else ByValues()
 
-    def _out_of_reach(self, rows: Rows, classes: Ints) -> NDArray[np.bool_]:
-        distances = np.empty((len(rows), 2))
+    def _own(self, each: int) -> Floats:
+        """The samples of one class, in the extractor's units."""
+        return self.rows[self.offsets[each] : self.offsets[each + 1]] * self.spans + self.lows
+
+    def _out_of_reach(self, matrix: Floats, classes: Ints) -> Flags:
+        beyond = np.empty(len(matrix), bool)
         for each in np.unique(classes):
-            own = self.rows[self.offsets[each] : self.offsets[each + 1]]
-            distances[classes == each] = distances_from(own, rows[classes == each])
-        return np.asarray((distances > self.reach[classes]).any(axis=1))
+            chosen = classes == each
+            beyond[chosen] = self._judge.beyond(self._own(each), self.reach[each], matrix[chosen])
+        return beyond
 
 
-def _informative(vectors: Vectors) -> NDArray[np.bool_]:
-    """Which vectors hold anything but NaN and zeros."""
-    filled = vectors.lengths > 0
-    telling = (vectors.values > 0) | (vectors.values < 0)
-    filled[filled] = np.logical_or.reduceat(telling, vectors.offsets[:-1][filled])
-    return filled
+def _informative(vectors: Vectors) -> Flags:
+    """Which vectors are not empty, all NaN, or a histogram of nothing."""
+
+    def any_in_each(flags: Flags) -> Flags:
+        return np.logical_or.reduceat(np.append(flags, False), vectors.offsets[:-1]) & (vectors.lengths > 0)
+
+    measured = ~np.isnan(vectors.values)
+    counted = any_in_each(measured & (vectors.values != 0))
+    return np.where(vectors.lengths >= FEWEST_BINS, counted, any_in_each(measured))

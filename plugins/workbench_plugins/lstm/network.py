@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from workbench.plugin import State, Vectors
+from workbench.plugin import State
 from workbench.pulses import Floats, Ints, Trains, offsets_of
 from workbench_plugins.exemplars.rows import blocks
 
@@ -46,29 +46,24 @@ class Network(nn.Module):
 
     def forward(self, encoded: Tensor, inside: Tensor) -> Tensor:
         """The class scores of each window."""
-        scores: Tensor = self.head(_total(self.lstm(encoded)[0], inside) / inside.sum(dim=1, keepdim=True))
+        scores: Tensor = self.head(self._summed_outputs(encoded, inside) / inside.sum(dim=1, keepdim=True))
         return scores
 
     @torch.no_grad()
-    def read(self, trains: Trains) -> tuple[Vectors, Floats]:
-        """A summary of each whole train (all zeros if it has no interval), and its class scores.
-
-        The summary is the mean of the network's input and of its output. The output alone would not show
-        a stranger: training teaches it to resemble some known class, whatever it reads.
-        """
+    def read(self, trains: Trains) -> Floats:
+        """The class scores of each whole train, which is read a window at a time."""
         intervals = (trains.lengths - 1).clip(min=0)
         counts = -(-intervals // self.window)
         owners = np.repeat(np.arange(len(trains)), counts)
         starts = (np.arange(len(owners)) - offsets_of(counts)[owners]) * self.window
-        totals = np.zeros((len(trains), INPUTS + self.lstm.hidden_size))
-        for block in blocks(len(owners), 8 * self.window * totals.shape[1]):
-            encoded, inside = windows(trains, owners[block], starts[block], self.window)
-            both = torch.cat([_total(encoded, inside), _total(self.lstm(encoded)[0], inside)], dim=1)
-            np.add.at(totals, owners[block], both.numpy())
-        means = totals / intervals.clip(min=1)[:, None]
-        scores = self.head(torch.from_numpy(means[:, INPUTS:]).float())
-        return Vectors.from_matrix(means), scores.double().numpy()
+        totals = np.zeros((len(trains), self.lstm.hidden_size))
+        gates = 4 * self.lstm.hidden_size
+        for block in blocks(len(owners), self.window * (INPUTS + gates)):
+            outputs = self._summed_outputs(*windows(trains, owners[block], starts[block], self.window))
+            np.add.at(totals, owners[block], outputs.numpy())
+        scores = self.head(torch.from_numpy(totals / intervals.clip(min=1)[:, None]).float())
+        return np.asarray(scores, np.float64)
 
-
-def _total(steps: Tensor, inside: Tensor) -> Tensor:
-    return (steps * inside[..., None]).sum(dim=1)
+    def _summed_outputs(self, encoded: Tensor, inside: Tensor) -> Tensor:
+        outputs: Tensor = self.lstm(encoded)[0]
+        return (outputs * inside[..., None]).sum(dim=1)

@@ -12,7 +12,7 @@ BATCH = 64
 LEAST_STEPS, STEPS_A_CLASS = 200, 25
 PEAK_RATE = 0.02
 LONGEST_GRADIENT = 1.0  # A recurrent network's gradient now and then explodes.
-MOST_SUMMARISED = 200  # Samples of a class that mark its reach. Reading them all would outlast training.
+MOST_KEPT = 100  # Samples of a class, to mark its reach.
 
 
 def train(
@@ -38,7 +38,7 @@ def train(
         torch.nn.utils.clip_grad_norm_(network.parameters(), LONGEST_GRADIENT)
         optimiser.param_groups[0]["lr"] = PEAK_RATE * (1 - step / steps)
         optimiser.step()
-    kept = order[places_in_class(labels[order]) < MOST_SUMMARISED]
+    kept = order[places_in_class(labels[order]) < MOST_KEPT]
     return network, trains.take(kept), labels[kept]
 
 

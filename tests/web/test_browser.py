@@ -1,0 +1,190 @@
+"""The pages in a real headless Chromium. Any error on its console, or any outside request, fails a test."""
+
+import os
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from workbench import Library
+
+PATIENCE_MS = 300_000  # A first run compiles.
+EVERY_PICTURE = """() => Promise.all([...document.images].map(image => {
+    image.loading = "eager";
+    return image.decode();
+}))"""
+DROP = """async ([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def open_page(browser):
+    problems = []
+
+    def open_(client, width=1280):
+        address = str(client.base_url)
+        page = browser.new_page(base_url=address, viewport={"width": width, "height": 800})
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("console", lambda line: line.type in ("error", "warning") and problems.append(line.text))
+        page.on("pageerror", problems.append)
+        page.on("request", lambda sent: sent.url.startswith((address, "data:")) or problems.append(sent.url))
+        return page
+
+    yield open_
+    for context in browser.contexts:
+        context.close()
+    assert problems == []
+
+
+@pytest.fixture
+def page(open_page, client):
+    return open_page(client)
+
+
+def press(page, key):
+    """A key that leads to another page."""
+    with page.expect_event("load"):
+        page.keyboard.press(key)
+
+
+def click(page, name, role="button"):
+    with page.expect_event("load"):
+        page.get_by_role(role, name=name).first.click()
+
+
+def test_the_whole_loop(page, pulse_file, tmp_path):
+    def upload(name, seed):
+        """A recording: the airport and a stranger, interleaved, with no column to tell them apart."""
+        parts = (
+            pulse_file("a.csv", "airport", seed=seed),
+            pulse_file(pri="410,530,720", rf=5600, pw=3, seed=seed),
+        )
+        lines = [line.partition(",")[2] for part in parts for line in part.read_text().splitlines()]
+        (tmp_path / name).write_text("\n".join(dict.fromkeys(lines)))
+        click(page, "Upload", "link")
+        page.set_input_files("[type=file]", tmp_path / name)
+        click(page, "Recognise")
+        page.evaluate(EVERY_PICTURE)
+
+    page.goto("/")
+    upload("monday.csv", seed=1)
+    expect(page.locator("tbody tr", has_text="match")).to_contain_text("airport")
+    with page.expect_event("load"):
+        page.locator("tbody tr", has_text="unknown").click()
+
+    expect(page.locator("[data-load]")).to_contain_text("staggered")
+    page.get_by_label("The new emitter's name").fill("hill / top")
+    click(page, "Register")
+    expect(page.get_by_role("status")).to_contain_text("Registered hill / top")
+
+    upload("tuesday.csv", seed=2)
+    expect(page.locator("tbody tr", has_text="hill / top")).to_contain_text("match")
+
+    click(page, "Recognitions", "link")
+    page.get_by_label("Emitter").fill("hill / top")
+    page.get_by_label("Source").fill("tuesday.csv")
+    click(page, "Filter")
+    assert page.url.endswith("/recognitions?emitter=hill+%2F+top&source=tuesday.csv")
+    expect(page.locator("tbody tr")).to_have_text([re.compile(r"match\s+hill / top.*tuesday.csv", re.S)])
+
+
+def test_a_review_needs_no_mouse(page, radars, heard):
+    page.goto("/recognitions")
+    for key in "jjk":
+        page.keyboard.press(key)
+    press(page, "Enter")
+    assert page.url.endswith("/recognitions/3")
+    page.keyboard.type("nuncle 1")  # Once in the field, these letters are no longer commands.
+    press(page, "Enter")
+    press(page, "u")
+    press(page, "z")
+    press(page, "1")
+    page.keyboard.type("ehar")
+    expect(page.locator("#emitters option")).to_have_attribute("value", "harbour")
+    page.keyboard.press("Escape")
+    press(page, "c")
+    expect(page.get_by_role("status")).to_contain_text("That was the last")
+    reviews = [(each.emitter, each.review) for each in radars.recognitions()]
+    assert sorted(reviews) == [("airport", "confirmed"), ("harbour", "confirmed"), ("uncle 1", "corrected")]
+
+
+def test_dragging_zooms_to_the_times_under_the_pointer(page, heard):
+    def window():
+        return [float(page.get_attribute("#zoom", f"data-{end}")) for end in ("start", "stop")]
+
+    page.goto("/recognitions/1")
+    page.evaluate(EVERY_PICTURE)
+    whole, box = window(), page.locator("#zoom img").bounding_box()
+    picture = page.request.get(page.get_attribute("#zoom img", "src")).text()
+    width = float(re.search(r'viewBox="0 0 ([\d.]+)', picture)[1])
+    ticks = {text: float(x) for x, text in re.findall(r'middle" x="([\d.]+)"[^>]*>(\d+)<', picture)}
+    for tick, act in (("40", page.mouse.down), ("80", lambda: None)):
+        page.mouse.move(box["x"] + box["width"] * ticks[tick] / width, box["y"] + 50)
+        act()
+    with page.expect_event("load"):
+        page.mouse.up()
+    assert window() == pytest.approx([40_000, 80_000], abs=500)
+    press(page, "]")
+    assert window() == pytest.approx([72_000, 112_000], abs=1500)
+    press(page, "0")
+    assert window() == whole
+
+
+def test_the_preview_follows_what_is_typed(page, radars):
+    page.goto("/emitter/add")
+    page.get_by_label("Name").fill("weather")
+    page.get_by_label("Intervals µs").fill("1093, x")
+    expect(page.locator("#preview")).to_contain_text("is not a number")
+    page.get_by_label("Intervals µs").fill("1093, 3140")
+    page.get_by_label("Kind").select_option("dwell")
+    page.get_by_label("Intervals at each level").fill("16, 4")
+    expect(page.locator("#preview")).to_contain_text("dwell 1093, 3140 µs; pulses 16, 4")
+    page.evaluate(EVERY_PICTURE)
+    click(page, "Add")
+
+    click(page, "Edit mode main", "link")
+    page.get_by_label("Kind").select_option("staggered")
+    click(page, "Save")
+    assert radars.emitter("weather").modes[0]["pri"] == {"kind": "staggered", "levels_us": [1093, 3140]}
+
+
+def test_a_dropped_file_is_recognised_unless_it_is_too_large(open_page, serve, radars, pulse_file):
+    page = open_page(serve(radars, max_upload_mb=1))
+    page.goto("/recognize")
+    page.evaluate(DROP, ["large.csv", "1\n" * 600_000])
+    assert "limit is 1 MB" in page.eval_on_selector("[type=file]", "input => input.validationMessage")
+    with page.expect_event("load"):
+        page.evaluate(DROP, ["night.csv", pulse_file().read_text()])
+    expect(page.get_by_role("status")).to_contain_text("2 match")
+
+
+def test_no_page_is_wider_than_a_phone(open_page, client, radars, heard):
+    radars.rename_emitter("airport", name := "w" * 200)
+    page = open_page(client, width=360)
+    for path in ("/", f"/emitter?name={name}", "/emitter/add", "/recognize", "/runs/1", "/recognitions",
+                 "/recognitions/1?start=0&stop=9000", "/models", "/api"):  # fmt: skip
+        page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+
+
+def test_an_empty_library_offers_the_civil_radars(open_page, serve, tmp_path):
+    with Library.open(tmp_path / "empty.db") as library:
+        page = open_page(serve(library))
+        page.goto("/")
+        click(page, "Import the civil radars")
+        expect(page.locator("tbody tr")).to_have_count(library.count_emitters())
+        assert library.count_emitters() > 10

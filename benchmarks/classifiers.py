@@ -1,31 +1,22 @@
 """The trained classifiers: `svm` beside scikit-learn's, and local learning beside skrebate's ReliefF."""
 
 import argparse
-import time
 import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from benchmarks.cases import SCENARIOS, balanced_cases, cases_of, random_cases, random_modes
+from benchmarks.measuring import timed
 from benchmarks.peers import TRAINS_A_TYPE, HistogramSvm
 from workbench.plugin.pipeline import Pipeline
 from workbench.plugin.registry import Registry
 from workbench.pulses import Floats, Ints
 from workbench_plugins.local_learning import LocalLearning
 
-Result = TypeVar("Result")
-
 TESTS, STRANGERS, SEEDS = 1000, 50, 10
-
-
-def timed(job: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
-    """The result, and its processor time, which counts every thread."""
-    start = time.process_time()
-    return job(*arguments), time.process_time() - start
 
 
 def spiral(noise_features: int, seed: int, points: int = 460) -> tuple[Floats, Ints]:

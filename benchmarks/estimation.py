@@ -4,14 +4,13 @@ python -m benchmarks.estimation [--full]
 """
 
 import argparse
-import time
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 from sklearn.cluster import HDBSCAN, MeanShift
 
 from benchmarks.cases import SCENARIOS, balanced_cases, cases_of, random_cases, random_modes
+from benchmarks.measuring import timed
 from workbench.pri import Mode, likelihood
 from workbench.pri.ambiguity import clashes
 from workbench.pri.discovery import group_trains
@@ -21,12 +20,6 @@ from workbench.pulses import Floats, Ints, Trains
 
 PAPER = SCENARIOS["paper"]
 PEER_TRAINS = 40
-Result = TypeVar("Result")
-
-
-def timed(work: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
-    start = time.process_time()
-    return work(*arguments), time.process_time() - start
 
 
 def named_by_pri_match(modes: Sequence[Mode], trains: Trains) -> Ints:
@@ -72,8 +65,8 @@ def single_trains(count: int) -> None:
         )
         print(
             f"estimate, {name}: kind and mean right for {np.mean(kinds & close):.1%} of {count}; "
-            f"{1e3 * seconds / count:.1f} ms a train, {peer_seconds / PEER_TRAINS * count / seconds:.0f} times "
-            f"as fast as mean shift, whose mean is right for "
+            f"{1e3 * seconds / count:.1f} ms a train, {peer_seconds / PEER_TRAINS * count / seconds:.0f} "
+            f"times as fast as mean shift, whose mean is right for "
             f"{np.mean(np.abs(peer_us / means_us[:PEER_TRAINS] - 1) < 0.01):.0%} of {PEER_TRAINS}"
         )
     rng = np.random.default_rng(0)

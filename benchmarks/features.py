@@ -79,9 +79,9 @@ FEATURES = [
         "deinterleave recording.csv --out split.csv", lambda it: it.deinterleave("recording.csv", "split.csv")
     ),
     Feature("simulate --trains 5 --out made.csv", lambda it: it.simulate(count=5).write("made.csv")),
-    Feature("plot library", None, "GET /library.svg"),
+    Feature("plot library", None, "GET /plots/library.svg"),
     Feature("plot recording recording.csv", None),
-    Feature("plot recognition 5", None, "GET /recognitions/5/fold.svg"),
+    Feature("plot recognition 5", None, "GET /plots/recognitions/5/fold.svg"),
     Feature("sample add labelled.csv", lambda it: it.add_samples("labelled.csv")),
     Feature("sample list --format csv", lambda it: deque(it.samples(), 0)),
     Feature("evaluate --pair pri-match", lambda it: it.evaluate(["pri-match"])),

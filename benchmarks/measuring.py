@@ -10,9 +10,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from sqlalchemy import make_url
+
+Result = TypeVar("Result")
 
 POSTGRES = os.environ.get("WORKBENCH_TEST_POSTGRES")
 DATABASES = ("sqlite", "postgres") if POSTGRES else ("sqlite",)
@@ -55,6 +57,12 @@ def call(job: Callable[[], object]) -> Measure:
     before, start = _peak_megabytes(), time.perf_counter()
     job()
     return Measure(time.perf_counter() - start, _peak_megabytes() - before)
+
+
+def timed(job: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
+    """The result, and its processor time. That counts every thread, so more cores flatter nobody."""
+    start = time.process_time()
+    return job(*arguments), time.process_time() - start
 
 
 def best(measure: Callable[[], Measure], times: int = 3) -> Measure:

@@ -1,12 +1,12 @@
 """The paper's recogniser: its speed beside scikit-learn's mean shift, and its accuracy in large libraries."""
 
-import time
 from collections.abc import Callable
 
 import numpy as np
 from sklearn.cluster import MeanShift as PeerMeanShift
 
 from benchmarks.cases import PAPER_RADARS, SCENARIOS, balanced_cases, cases_of, random_cases, random_modes
+from benchmarks.measuring import timed
 from workbench.plugin.state import pack_state
 from workbench.pri import Noise
 from workbench_plugins.interval_tree import IntervalTree
@@ -17,13 +17,7 @@ PEER_TRAINS = 40
 
 
 def cpu_seconds(job: Callable[[], object]) -> float:
-    """The least of five runs. Processor time counts every thread, so more cores flatter neither side."""
-    times = []
-    for _ in range(5):
-        start = time.process_time()
-        job()
-        times.append(time.process_time() - start)
-    return min(times)
+    return min(timed(job)[1] for _ in range(5))
 
 
 def speed() -> None:

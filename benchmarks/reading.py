@@ -5,7 +5,6 @@ python -m benchmarks.reading [--full]
 
 import argparse
 import resource
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -17,6 +16,7 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
+from benchmarks.measuring import timed
 from workbench.intake.intercepts import Layout
 from workbench.intake.library_file import Entry, read_emitters, write_emitters
 from workbench.intake.reading import read_trains
@@ -41,13 +41,8 @@ class ByCarrier(Deinterleaver):
 
 
 def best_seconds(job: Callable[[], object]) -> float:
-    def once() -> float:
-        start = time.process_time()
-        job()
-        return time.process_time() - start
-
-    first = once()
-    return min([first, *(once() for _ in range(REPEATS - 1) if first < LONG_S)])
+    first = timed(job)[1]
+    return min([first, *(timed(job)[1] for _ in range(REPEATS - 1) if first < LONG_S)])
 
 
 def read_all(path: Path) -> Callable[[], int]:

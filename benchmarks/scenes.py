@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from workbench.pri import Mode, Noise
 from workbench.pri.simulation import simulate
@@ -88,18 +89,16 @@ def random_scene(modes: Sequence[Mode], setting: Setting, seed: int = 0) -> Scen
     return Scene(Train(toa_us - toa_us[0], **kept), radars[order], [unit.type for unit in units])
 
 
+def table_of(recording: Train) -> pl.DataFrame:
+    return pl.DataFrame({"toa_us": recording.toa_us, **recording.measurements})
+
+
 def chunks_of(recording: Train, pulses: int) -> Iterator[Train]:
     """The recording as a deinterleaver is given it: each chunk on a clock of its own."""
     for first in range(0, len(recording), pulses):
-        chunk = part_of(recording, slice(first, first + pulses))
+        chunk = recording.part(slice(first, first + pulses))
         origin_ns = round(chunk.toa_us[0] * 1000)
         yield replace(chunk, toa_us=chunk.toa_us - origin_ns / 1000, origin_ns=origin_ns)
-
-
-def part_of(recording: Train, rows: slice | np.ndarray) -> Train:
-    return Train(
-        recording.toa_us[rows], **{name: each[rows] for name, each in recording.measurements.items()}
-    )
 
 
 def _units(rng: np.random.Generator, modes: Sequence[Mode], setting: Setting) -> Iterator[_Unit]:

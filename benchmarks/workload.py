@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import polars as pl
-
 from benchmarks.cases import SCENARIOS, balanced_cases, random_cases, random_modes
 from benchmarks.libraries import filled_library, write_library
-from benchmarks.scenes import Setting, random_scene
+from benchmarks.scenes import Setting, random_scene, table_of
 from workbench.intake.writing import write_trains
 
 EMITTERS, RECOGNITIONS, TRAINS, SAMPLES_AN_EMITTER, RECORDING_S = 200, 5000, 1000, 10, 2
@@ -46,4 +44,4 @@ class Workload:
         scene = random_scene(
             modes[:EMITTERS], Setting(seconds=RECORDING_S * self.scale), UNTUNED_SEED
         ).recording
-        pl.DataFrame({"toa_us": scene.toa_us, **scene.measurements}).write_csv(self / "recording.csv")
+        table_of(scene).write_csv(self / "recording.csv")

@@ -30,7 +30,7 @@ def parse_time(when: When, *, end_of_day: bool = False) -> datetime:
 
 def time_text(moment: datetime | None) -> str | None:
     """A UTC time to the second, as in `2026-12-01T02:14:07Z`."""
-    return moment and moment.isoformat()[:19] + "Z"
+    return moment.isoformat()[:19] + "Z" if moment else None
 
 
 def _from_text(text: str) -> date:

@@ -61,12 +61,14 @@ def explanation(result: Recognition) -> list[str]:
 
 
 def _fit(best: Candidate, pulses: int) -> Iterator[str]:
-    figures = [best.evidence.get(name) for name in ("explained", "missing", "spurious", "toa_error_us")]
+    figures = [best.evidence.get(name) for name in ("explained", "missing", "spurious")]
     if None not in figures:
-        explained, missing, spurious, error_us = figures
+        explained, missing, spurious = figures
+        error_us = best.evidence.get("toa_error_us")
+        error = "that its jitter hides" if error_us is None else f"of {_rounded(error_us)} µs"
         yield (
             f"{candidate_name(best)} explains {explained:,.0f} of {pulses:,} pulses, with {missing:.0%} "
-            f"missing, {spurious:.2f} spurious for each true pulse, and a timing error of {error_us:.2g} µs."
+            f"missing, {spurious:.2f} spurious for each true pulse, and a timing error {error}."
         )
 
 
@@ -75,7 +77,7 @@ def _defeat(loser: Candidate, best: Candidate) -> str:
         ours, theirs = best.evidence.get(name), loser.evidence.get(name)
         return 0 if ours is None or theirs is None else ours - theirs
 
-    sentence = f"The runner-up, {candidate_name(loser)}, scores {best.score - loser.score:,.4g} less"
+    sentence = f"The runner-up, {candidate_name(loser)}, scores {_rounded(best.score - loser.score)} less"
     part = max(SCORE_PARTS, key=lead)
     if lead(part) <= 0:
         return sentence + "."
@@ -86,6 +88,10 @@ def _defeat(loser: Candidate, best: Candidate) -> str:
     if lead("missing") < -0.05:
         return f"{sentence}: it needs {loser.evidence['missing']:.0%} of its pulses to be missing."
     return f"{sentence}: it explains as many pulses, but less exactly."
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
 
 
 def lessons_text(emitters: int, samples: int, simulated: int) -> str:

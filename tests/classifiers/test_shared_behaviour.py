@@ -56,7 +56,10 @@ def test_the_papers_radars_are_told_apart(trained):
 @pytest.mark.parametrize("noise", [Noise(300), Noise(100, 0.2, 0.2, 2.0), Noise(3000, 0.3, 0.3, 2.0)])
 def test_other_noise_than_the_samples_does_not_make_a_stranger(trained, noise):
     tested = balanced_cases(PAPER_RADARS, 10, noise, seed=2)
-    assert np.mean(np.array(ask(trained, tested.trains).verdicts) == "unknown") <= 0.1
+    answers = ask(trained, tested.trains)
+    first = answers.labels[:, 0] == tested.truth
+    assert first.mean() > 0.7
+    assert np.mean(np.array(answers.verdicts)[first] == "unknown") <= 0.1
 
 
 def test_strangers_are_unknown(trained):

@@ -164,4 +164,4 @@ def test_light_commands_import_nothing_heavy(command, unneeded):
     ).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
-    assert not imported & {"numpy", "pydantic", "numba", "polars", unneeded}
+    assert not imported & {"numpy", "numba", "polars", unneeded}

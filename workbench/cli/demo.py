@@ -17,7 +17,7 @@ STEPS = {
         "emitter add weather --pri 1093,3140 --pulses 16,4 --rf 2700..3000 --pw 1.6",
     ],
     "Make noisy pulses of each, and of a stranger.": [
-        "simulate --missing 0.3 --spurious 0.3 --toa-error 1 --out night.csv",
+        "simulate --missing 0.2 --spurious 0.2 --toa-error 1 --out night.csv",
         "simulate --pri 900,1000,1100,1250 --rf 2800 --pw 1 --missing 0.2 --toa-error 1 --out stranger.csv",
     ],
     "Recognise them. The stranger has the airport's intervals in another order.": [

@@ -1,6 +1,5 @@
 """The columns of a library table, and how to find their header."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from fractions import Fraction
@@ -10,8 +9,6 @@ from typing import NamedTuple
 from workbench.errors import WorkbenchError
 from workbench.pulses.columns import QUANTITIES, Quantity, Vocabulary, is_units_row, with_units
 from workbench.pulses.units import CHOICES
-
-log = logging.getLogger(__name__)
 
 Row = Sequence[str]
 
@@ -68,6 +65,7 @@ class Column(NamedTuple):
 
 class Header(NamedTuple):
     columns: list[Column]
+    ignored: list[str]
     width: int
     first_row: int
     """The index of the first row below it."""
@@ -85,7 +83,10 @@ def find_header(table: Sequence[Row]) -> Header:
     first_row = table.index(names) + 1
     if first_row < len(table) and _gives_units(table[first_row], names):
         names, first_row = with_units(names, table[first_row]), first_row + 1
-    return Header(_columns([" ".join(name.split()) for name in names]), len(names), first_row)
+    names = [" ".join(name.split()) for name in names]
+    return Header(
+        _columns(names), [name for name in names if name and not heading(name)], len(names), first_row
+    )
 
 
 def _known_columns(row: Row) -> int:
@@ -114,5 +115,4 @@ def _columns(names: Row) -> list[Column]:
     for name in (name for name in names if name and not heading(name)):
         if close := get_close_matches(name.casefold(), KNOWN.keys() - columns.keys(), 1, TYPO_LIKENESS):
             raise WorkbenchError(f'no column is named {name!r}. Did you mean "{close[0]}"?')
-        log.warning("Column %.60r is not part of a library, and is ignored.", name)
     return list(columns.values())

@@ -1,5 +1,6 @@
 """Between emitters in their library-file form and the rows of a table, one for each mode."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
@@ -10,6 +11,8 @@ from workbench.intake.library_columns import ABOUT_EMITTER, RANGED, TEXTS, WORDS
 from workbench.pri import KINDS, parse_mode
 from workbench.pulses.columns import COMMENT_MARKS, NOT_MEASURED, TOTALS
 from workbench.spreadsheet import guarded, unguarded
+
+log = logging.getLogger(__name__)
 
 Fields = dict[str, Any]
 Located = tuple[str, Fields]
@@ -35,7 +38,7 @@ def rows_of(emitters: Iterable[Fields]) -> Iterator[dict[str, str]]:
 
 
 def emitters_of(table: Sequence[Row], separator: str | None) -> list[Located]:
-    columns, width, first_row = find_header(table)
+    columns, ignored, width, first_row = find_header(table)
     body, numeric = table[first_row:], [column for column in columns if column.field not in TEXTS]
     decimal_mark = decimal_mark_of((column.cell(row) for row in body for column in numeric), separator)
     has_kinds = any(column.field == "kind" for column in columns)
@@ -48,6 +51,8 @@ def emitters_of(table: Sequence[Row], separator: str | None) -> list[Located]:
         fields = {} if is_comment else _fields(row, columns, decimal_mark, where)
         if fields and not _is_totals(fields):
             _add_row(emitters, fields if has_kinds else _with_kind(fields), where)
+    for name in ignored:
+        log.warning("Column %.60r is not part of a library, and is ignored.", name)
     return list(emitters.values())
 
 

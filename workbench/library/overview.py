@@ -43,7 +43,7 @@ def overview(
     toa_ns, radars = pulses["toa_ns"].to_numpy(), pulses["train"].replace(NO_TRAIN, CLUTTER).to_numpy()
     return RecordingView(
         raw.name if odds == 1 else f"{raw.name} (1 pulse in {odds:,})",
-        Train((toa_ns - toa_ns.min()) / NS_PER_US, **measurements_of(pulses)),
+        Train((toa_ns - toa_ns.min()) / NS_PER_US, **measurements_of(pulses), origin_ns=0),
         radars,
         names,
     )

@@ -54,7 +54,8 @@ class RecordingView:
     def of(cls, trains: Trains, names: Sequence[str], title: str = "") -> "RecordingView":
         radars = np.repeat(np.arange(len(trains)), trains.lengths)
         starts_us = (trains.origin_ns - min(trains.origin_ns, default=0)) / 1000
-        return cls(title, Train(trains.toa_us + starts_us[radars], **trains.measurements), radars, names)
+        pulses = Train(trains.toa_us + starts_us[radars], **trains.measurements, origin_ns=0)
+        return cls(title, pulses, radars, names)
 
 
 class Timeline(NamedTuple):

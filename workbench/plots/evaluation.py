@@ -115,7 +115,7 @@ def _worst_part(truths: list[str], answers: list[str], counts: Ints) -> tuple[li
     hits = counts[np.arange(len(truths)), right] / counts.sum(axis=1)
     rows = np.sort(np.argsort(hits, kind="stable")[:MOST_ROWS])
     columns = sorted({*np.take(right, rows), answers.index(AMBIGUOUS), answers.index(UNKNOWN)})
-    part = counts[np.ix_(rows, columns)]
+    part = counts[rows][:, columns]
     return (
         [truths[row] for row in rows],
         [*(answers[column] for column in columns), "(other emitters)"],

@@ -11,7 +11,15 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from workbench.plots.canvas import Plot
-from workbench.plots.marks import CHARACTER_WIDTH, legend_below, log_scale, say_instead, series_style, short
+from workbench.plots.marks import (
+    CHARACTER_WIDTH,
+    Style,
+    legend_below,
+    log_scale,
+    say_instead,
+    series_style,
+    short,
+)
 from workbench.pri import KINDS, Mode
 from workbench.pulses import Floats
 
@@ -104,7 +112,7 @@ def _draw_marks(axes: Axes, marks: list[Mark], style: dict[str, str], among: int
         lines += [[(x, end) for end in mark.heights] for mark, (x, _) in zip(marks, middles, strict=True)]
         axes.add_collection(LineCollection(lines, color=style["color"], linewidth=1, alpha=0.45))
     size = 5.5 if not crowded else 3 if among < 10 * MOST_NAMED else 1.8
-    look = {"markersize": size, "markeredgewidth": 0, "rasterized": crowded, **style}
+    look: Style = {"markersize": size, "markeredgewidth": 0, "rasterized": crowded, **style}
     axes.add_line(Line2D(*middles.T, linestyle="none", **look))
 
 

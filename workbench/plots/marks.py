@@ -16,8 +16,11 @@ CELLS = (500, 160)  # Across and up: each about the size of a small dot, so one 
 SHAPES = "os^Dv"
 CHARACTER_WIDTH = 7  # Pixels, on average.
 
+Style = dict[str, Any]
+"""Keyword arguments for a Matplotlib line."""
 
-def series_style(number: int) -> dict[str, Any]:
+
+def series_style(number: int) -> Style:
     """A colour and a shape. The pair does not recur among the first 60."""
     return {"color": COLOURS[number % len(COLOURS)], "marker": SHAPES[number % len(SHAPES)]}
 
@@ -27,7 +30,7 @@ def dots(axes: Axes, x: Floats, y: Floats, *, among: int | None = None, **style:
     crowded = (among or len(x)) > FEW_DOTS
     if crowded:
         x, y = _one_a_cell(axes, x, y)
-    look = {"marker": "o", "markersize": 1.8 if crowded else 3.6, "markeredgewidth": 0} | style
+    look: Style = {"marker": "o", "markersize": 1.8 if crowded else 3.6, "markeredgewidth": 0} | style
     if crowded:
         look["markeredgewidth"] /= 2
     return axes.plot(x, y, linestyle="none", rasterized=crowded, scalex=False, scaley=False, **look)[0]

@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 from workbench.library.views import CLUTTER, RecordingView
 from workbench.plots.canvas import COLOURS, GREY, MUTED, Plot
 from workbench.plots.marks import (
+    Style,
     dots,
     is_narrow,
     legend_below,
@@ -30,7 +31,7 @@ def recording_plot(recording: RecordingView) -> Plot:
         label: measured[name]
         for name, label in MEASURED.items()
         if np.isfinite(measured.get(name, np.nan)).any()
-    } or {"Radar number": recording.radars + 1.0}
+    } or {"Radar number": recording.radars.astype(np.float64) + 1}
 
     def draw(figure: Figure) -> None:
         title(figure, recording.title)
@@ -57,7 +58,7 @@ def recording_plot(recording: RecordingView) -> Plot:
     return Plot(draw, 1000, 130 + 150 * max(len(panels), 2))
 
 
-Layers = list[tuple[str, Ints, dict[str, object]]]
+Layers = list[tuple[str, Ints, Style]]
 
 
 def _layers(recording: RecordingView) -> Layers:

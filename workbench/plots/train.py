@@ -13,16 +13,16 @@ from workbench.errors import WorkbenchError
 from workbench.library.views import UNEXPLAINED, TrainView
 from workbench.plots.canvas import BLUE, MUTED, ORANGE, SKY, Plot
 from workbench.plots.folding import Fold, lost_between
-from workbench.plots.marks import dots, key_above, padded, say_instead, time_unit, title
+from workbench.plots.marks import Style, dots, key_above, padded, say_instead, time_unit, title
 from workbench.pulses import Floats, Ints
 
 Panel = Literal["intervals", "histogram", "fold"]
 Window = tuple[float, float]
 """From and to, in µs after the train's first pulse."""
 
-EXPLAINED = {"color": BLUE, "zorder": 2.2}
-MISSING = {"color": ORANGE, "markerfacecolor": "none", "markeredgewidth": 0.9, "zorder": 2.1}
-SPURIOUS = {"color": MUTED, "marker": "x", "markeredgewidth": 0.7, "alpha": 0.65}
+EXPLAINED: Style = {"color": BLUE, "zorder": 2.2}
+MISSING: Style = {"color": ORANGE, "markerfacecolor": "none", "markeredgewidth": 0.9, "zorder": 2.1}
+SPURIOUS: Style = {"color": MUTED, "marker": "x", "markeredgewidth": 0.7, "alpha": 0.65}
 LONGEST_SHOWN = 3.3  # Times the longest usual interval. An antenna's gaps would flatten the rest.
 BARS = 160
 SHORTEST_WINDOW_US, LATEST_US = 1.0, 1e15  # Float64 tells such times apart.
@@ -135,10 +135,8 @@ def _levels_us(view: TrainView) -> Floats:
     if view.mode is None:
         return np.empty((0, 2))
     pattern = view.mode.pri.pattern()
-    return np.unique([each[:2] for each in pattern.positions], axis=0) * (
-        1 - pattern.stray,
-        1 + pattern.stray,
-    )
+    levels_us = np.unique([each[:2] for each in pattern.positions], axis=0)
+    return np.asarray(levels_us * (1 - pattern.stray, 1 + pattern.stray))
 
 
 def _shade_levels(axes: Axes, view: TrainView, upright: bool) -> None:

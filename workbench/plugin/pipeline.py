@@ -148,6 +148,6 @@ def _checked_predictions(answers: Predictions, count: int, labels: Ints) -> Pred
     _require(np.isfinite(answers.scores[named]).all(), "a score is not a finite number")
     _require(not ((answers.confidence < 0) | (answers.confidence > 1)).any(), "a confidence is not in 0 to 1")
     _require(set(answers.verdicts) <= set(get_args(Verdict)), "a verdict must be match, ambiguous or unknown")
-    nameless = np.flatnonzero(~named[:, :1].any(axis=1))
+    nameless = np.flatnonzero(~named[:, :1].any(axis=1)).tolist()
     _require(all(answers.verdicts[row] == "unknown" for row in nameless), "it matched without a candidate")
     return answers

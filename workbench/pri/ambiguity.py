@@ -67,7 +67,8 @@ def _pairs(
         )
         if not counted:
             positions[:, :, 2:] = 1
-        for found in overlaps(Cycles(positions, *noise[members].T, hulls[members], sides[members], slack)):
+        deviation, tolerance = noise[members].T
+        for found in overlaps(Cycles(positions, deviation, tolerance, hulls[members], sides[members], slack)):
             found[:, :2] = members[found[:, :2]]
             kept.append(found[variable[found[:, :2]].any(axis=1)] if counted else found)
             if (count := count + len(kept[-1])) > MOST_CLASHES:

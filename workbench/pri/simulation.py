@@ -27,7 +27,8 @@ def simulate(mode: Mode, count: int = 1, noise: Noise | None = None, seed: int |
 
     positions = np.array(pattern.positions, np.float64)
     levels_us = rng.uniform(positions[:, 0], positions[:, 1], (count, len(positions))) * scales[:, None]
-    repeats = rng.integers(positions[:, 2], positions[:, 3], levels_us.shape, endpoint=True)
+    fewest, most = positions[:, 2:].T.astype(np.int64)
+    repeats = rng.integers(fewest, most, levels_us.shape, endpoint=True)
     true_us = _emit(
         rng, levels_us, repeats, pattern.random_order, pattern.jitter, pattern.gaussian, heard, missing
     )

@@ -43,6 +43,10 @@ class Train(_Columns):
     origin_ns: int = 0
     """When the first pulse arrived on the receiver's clock. A Unix time would not fit float64 µs."""
 
+    def part(self, rows: slice | Ints) -> "Train":
+        """Some of the pulses. Their times still count from this train's start."""
+        return Train(**self._at(rows), origin_ns=self.origin_ns)
+
     def __len__(self) -> int:
         return len(self.toa_us)
 

@@ -42,12 +42,13 @@ def typical(trains: Trains) -> Typical:
 
 def _median(values: Floats) -> Floats:
     middle = np.isfinite(values).sum(axis=1) // 2
-    return np.sort(values)[np.arange(len(values)), middle]
+    return np.asarray(np.sort(values)[np.arange(len(values)), middle])
 
 
 def _median_bearing(bearings_deg: Floats) -> Floats:
     mean_deg = np.angle(np.nansum(np.exp(1j * np.radians(bearings_deg)), axis=1), deg=True)
-    return (mean_deg + _median((bearings_deg - mean_deg[:, None] + 180) % 360 - 180)).round(6) % 360
+    turns_deg = (bearings_deg - mean_deg[:, None] + 180) % 360 - 180
+    return np.asarray((mean_deg + _median(turns_deg)).round(6) % 360)
 
 
 def _commonest(values: Floats) -> Floats:
@@ -55,4 +56,4 @@ def _commonest(values: Floats) -> Floats:
     reach, followers = values * ALIKE, np.zeros(values.shape, np.uint8)
     for ahead in range(1, PICKED // 2 + 1):
         followers[:, :-ahead] += values[:, ahead:] <= reach[:, :-ahead]
-    return values[np.arange(len(values)), followers.argmax(axis=1) + followers.max(axis=1) // 2]
+    return np.asarray(values[np.arange(len(values)), followers.argmax(axis=1) + followers.max(axis=1) // 2])

@@ -35,9 +35,8 @@ def counts_by_step(db: Connection, filters: Filters, most: int, step_s: int) -> 
     slot = (cast(func.floor(extract("epoch", column.time)), Whole) // step_s).label("slot")
     newest = select(slot, column.verdict).where(*conditions(db, filters)).order_by(*NEWEST_FIRST).limit(most)
     keys = newest.subquery().c
-    return {
-        (slot, verdict): n for slot, verdict, n in db.execute(select(*keys, func.count()).group_by(*keys))
-    }
+    counts = select(keys.slot, keys.verdict, func.count()).group_by(*keys)
+    return {(slot, verdict): count for slot, verdict, count in db.execute(counts)}
 
 
 def run(db: Connection, id: int) -> Run:

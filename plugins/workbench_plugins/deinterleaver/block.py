@@ -47,7 +47,7 @@ def _groups(points: Floats, toa_us: Floats) -> list[tuple[Ints, bool]]:
 
 
 def _is_alike(spread: Floats, toa_us: Floats) -> bool:
-    tight, measured = np.count_nonzero(spread < TIGHT), np.count_nonzero(np.isfinite(spread))
+    tight, measured = int(np.sum(spread < TIGHT)), int(np.isfinite(spread).sum())
     return bool(tight and (tight >= min(2, measured) or rhythm(toa_us) > SOME_RHYTHM))
 
 

@@ -134,7 +134,7 @@ def _core(points: Floats) -> tuple[Floats, Floats]:
 def _within_gate(points: Floats, centre: Floats, spread: Floats) -> np.ndarray:
     offsets = points - centre[:, None]
     offsets[BEARING] = turn_deg(offsets[BEARING])
-    return ~(np.abs(offsets) > GATE * spread[:, None]).any(axis=0)
+    return np.asarray(~(np.abs(offsets) > GATE * spread[:, None]).any(axis=0))
 
 
 @kernel

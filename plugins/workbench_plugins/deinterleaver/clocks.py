@@ -61,7 +61,7 @@ class Clock(NamedTuple):
         return slip_us < doubt_us < VAGUEST_STEP * short.period_us
 
     def explains(self, toa_us: Floats) -> bool:
-        """Whether most of these pulses recur after many periods, so that few of the radar's can be elsewhere."""
+        """Whether most of these pulses recur after many periods, so few of the radar's are elsewhere."""
         misses_us = _misses(toa_us, thinned(toa_us, 512), LOOKS * self.period_us)
         return bool(np.mean(np.abs(misses_us) < self.gate_us) > HELD)
 
@@ -141,7 +141,7 @@ def _echo(toa_us: Floats, starts_us: Floats, gap_us: float, lag_us: float, gate_
 
 @kernel
 def _bunch(misses_us: Floats, gate_us: float, chance_per_us: float) -> tuple[float, float, int, bool]:
-    """The centre, spread and count of the narrowest bunch with clear ground on both sides, and if there is one.
+    """The centre, spread and count of the narrowest bunch with clear ground on both sides, and if one has.
 
     Failing that, those of the densest stretch as wide as the gate.
     """
@@ -180,7 +180,7 @@ def _densest(ascending: Floats, width: float) -> tuple[int, int]:
 
 
 def keeping_to(clock: Clock, toa_us: Floats) -> np.ndarray:
-    """A mask of the clock's pulses. Distant partners tell a radar from its twin, and near ones fill it out."""
+    """A mask of the clock's pulses. Distant partners tell a radar from its twin; near ones fill it out."""
     chance = min(max(2 * clock.gate_us / usual_gap_us(toa_us), LEAST_CHANCE), MOST_CHANCE)
     members = _partnered(toa_us, toa_us, clock, _distant_multiples(clock.frames), chance)
     for _ in range(GROWTHS):
@@ -193,9 +193,9 @@ def keeping_to(clock: Clock, toa_us: Floats) -> np.ndarray:
 def _partnered(toa_us: Floats, among_us: Floats, clock: Clock, multiples: Ints, chance: float) -> np.ndarray:
     """Pulses with partners at whole periods before them, or after them: a pass has two ends."""
     hit, miss = math.log(HEARD / chance), math.log((1 - HEARD) / (1 - chance))
-    (before, early_us), (after, late_us) = (
-        _partners(among_us, toa_us, side * clock.period_us * multiples, clock.gate_us) for side in (-1, 1)
-    )
+    lags_us = clock.period_us * multiples.astype(np.float64)
+    before, early_us = _partners(among_us, toa_us, -lags_us, clock.gate_us)
+    after, late_us = _partners(among_us, toa_us, lags_us, clock.gate_us)
     sides = np.array([before, after]) * (hit - miss) + len(multiples) * miss
     members: np.ndarray = np.maximum(sides, 0).sum(axis=0) > LEAST_EVIDENCE
 
@@ -208,7 +208,7 @@ def _partnered(toa_us: Floats, among_us: Floats, clock: Clock, multiples: Ints, 
 
 
 def _distant_multiples(frames: int) -> Ints:
-    """Numbers of periods at which to look. Coprime ones part two radars whose periods are in a simple ratio."""
+    """Numbers of periods at which to look. Coprime ones part radars whose periods are in a simple ratio."""
     if frames <= LOOKS:
         return np.arange(1, min(2 * frames, LOOKS) + 1)
     multiples = np.arange(frames // 2, frames) + 1

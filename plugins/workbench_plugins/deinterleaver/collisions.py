@@ -52,7 +52,7 @@ def neighbours(many_us: Floats, few_us: Floats) -> tuple[Floats, Floats]:
 
 
 def shared_intervals(few_us: Floats, many_us: Floats) -> float:
-    """The log likelihood ratio that the many follow the few at the intervals by which those follow each other.
+    """The log likelihood ratio that the many follow the few at the intervals that the few keep.
 
     So it is on a radar's hopping channels, even when a second unit shares them and causes collisions. Each
     lag is compared with a nudged copy of itself: by chance, either is as likely to be the commoner interval.

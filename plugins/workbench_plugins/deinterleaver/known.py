@@ -38,7 +38,7 @@ class KnownModes:
         return np.where((best["score"] > CLEAR_SCORE) & (best["misfit"] == 0), best["explained"], 0)
 
     def completed(self, toa_us: Floats, pieces: list[Piece], rest: Ints) -> tuple[list[Piece], Ints]:
-        """Take the pulses of known modes out of the rest, into the brief pieces that they fit or into new ones."""
+        """Move the pulses of known modes from the rest into the brief pieces that they fit, or new ones."""
         if not self._modes:
             return pieces, rest
         brief = sorted((piece for piece in pieces if piece.is_brief), key=lambda piece: len(piece.rows))
@@ -62,7 +62,7 @@ class KnownModes:
         return pieces, rest
 
     def _heard(self, trains_us: list[Floats]) -> list[int]:
-        """The modes that clearly lead in some train. Jittered ones come last: they take any pulse that suits."""
+        """The modes that clearly lead in some train. Jittered ones, which are greedy, come last."""
         best = self._best(trains_us)
         best = best[best["score"] > CLEAR_SCORE]
         totals = np.bincount(best["mode"], best["score"])

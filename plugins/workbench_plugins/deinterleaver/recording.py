@@ -31,7 +31,7 @@ class Recording:
     def split(self, chunk: Train) -> Ints:
         """The radar of each pulse of the next chunk, or -1."""
         edges = np.linspace(0, len(chunk), -(-len(chunk) // BLOCK_PULSES) + 1).astype(np.int64)
-        blocks = [self._split_block(_part(chunk, slice(*ends))) for ends in pairwise(edges)]
+        blocks = [self._split_block(chunk.part(slice(*ends))) for ends in pairwise(edges)]
         return np.concatenate([np.empty(0, np.int64), *blocks])
 
     def _split_block(self, fresh: Train) -> Ints:
@@ -44,7 +44,7 @@ class Recording:
             numbers[rows] = number
         numbers[:old] = self._past_numbers
         kept = _worth_remembering(numbers)
-        self._past, self._past_numbers = _part(block, kept), numbers[kept]
+        self._past, self._past_numbers = block.part(kept), numbers[kept]
         return numbers[old:]
 
     def _numbers(self, radars: list[Ints]) -> list[int]:
@@ -75,11 +75,6 @@ def _worth_remembering(numbers: Ints) -> Ints:
     radars = radars[-REMEMBERED_PULSES // SHORTEST_MEMORY :]
     each = min(REMEMBERED_PULSES // len(radars), LONGEST_MEMORY)
     return np.sort(np.concatenate([rows[-each:] for rows in radars]))
-
-
-def _part(pulses: Train, rows: slice | Ints) -> Train:
-    columns = {name: column[rows] for name, column in pulses.measurements.items()}
-    return Train(pulses.toa_us[rows], **columns, origin_ns=pulses.origin_ns)
 
 
 def _continued(past: Train, fresh: Train) -> Train:

@@ -17,13 +17,11 @@ from workbench_plugins.deinterleaver.known import KnownModes
 from workbench_plugins.deinterleaver.pieces import FEWEST_SURE, Piece, find_pieces, merged, without_flukes
 from workbench_plugins.deinterleaver.turns import during, hand_over
 
-# Of chance collisions, what two pieces of one radar keep through the clutter in them: from none around, to all.
+# Of chance collisions, what two pieces of one radar keep: with no clutter around them, and with only that.
 STRAY_SHARES = (0.2, 0.8)
 SOME_SHUN = 0.65  # The same, between a lone radar and a rest that is only partly its own.
 TWIN_SPREAD = 0.02  # The periods of two units of one type differ by no more than this fraction.
-CROWDED = (
-    0.08  # Of gaps, under a quarter of the usual one. Clutter alone has 0.22, and two radars about 0.12.
-)
+CROWDED = 0.08  # Of gaps, under a quarter of the usual one. Clutter has 0.22, and two radars about 0.12.
 FEWEST_TO_CLEAN = 200  # Of a lone radar's pulses: with fewer, what seems clutter may be more of its pattern.
 
 
@@ -33,7 +31,7 @@ def split_by_timing(toa_us: Floats, alike: bool, known: KnownModes) -> list[Ints
     radars = _radars(toa_us, pieces, rest, alike)
     if not alike and _needs_help(toa_us, pieces, rest, len(radars)):
         recut = _radars(toa_us, *known.completed(toa_us, pieces, rest), alike)
-        # Among thousands of modes, some explain part of any radar. So a lone one is split only into whole fits.
+        # Some mode of a large library explains part of any radar, so a lone one splits only into whole fits.
         if len(radars) > 1 or (len(recut) > 1 and all(known.explained([toa_us[rows] for rows in recut]))):
             return recut
     return [part for rows in radars for part in _known_apart(toa_us, rows, pieces, known)]

@@ -1,4 +1,4 @@
-"""Sets of pulses that are heard at different times: whether they take turns, as the dwells of one radar do."""
+"""Sets of pulses heard at different times: whether they take turns, as the dwells of one radar do."""
 
 import numpy as np
 
@@ -27,4 +27,4 @@ def during(radar_us: Floats, rest_us: Floats) -> Floats:
     """Those of the rest that come while the radar is being heard."""
     after = np.searchsorted(radar_us, rest_us).clip(1, len(radar_us) - 1)
     early_us, late_us = rest_us - radar_us[after - 1], radar_us[after] - rest_us
-    return rest_us[np.abs(early_us) + np.abs(late_us) < 3 * usual_gap_us(radar_us)]
+    return rest_us.compress(np.abs(early_us) + np.abs(late_us) < 3 * usual_gap_us(radar_us))

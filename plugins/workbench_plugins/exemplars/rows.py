@@ -37,7 +37,7 @@ def value_ranges(matrix: Matrix) -> tuple[Floats, Floats]:
 
 def scaled(matrix: Matrix, lows: Floats, spans: Floats) -> Rows:
     rows = np.empty(matrix.shape, np.float32)
-    for block in blocks(*matrix.shape, cells=CACHED_CELLS):
+    for block in blocks(len(matrix), matrix.shape[1], CACHED_CELLS):
         np.clip((matrix[block] - lows) / spans, -FARTHEST, FARTHEST, out=rows[block])
     return rows
 

@@ -36,8 +36,7 @@ class Neighbours:
             distances -= nearest.take(self._classes, axis=1)
             chances = np.exp(distances / -self._sigma)
             beyond = np.add.reduceat(chances * distances, self._starts, axis=1)
-            expected: Rows = nearest + beyond / np.add.reduceat(chances, self._starts, axis=1)
-            return expected
+            return np.asarray(nearest + beyond / np.add.reduceat(chances, self._starts, axis=1), np.float32)
 
         return self._in_blocks(work, len(rows)).astype(np.float64)
 

@@ -103,7 +103,7 @@ def _minimise(margins: Floats, penalty: float, start: Floats) -> Floats:
         return _logistic_loss(reached) + costs @ scaled, costs - expit(-reached) @ margins
 
     best: Floats = fmin_l_bfgs_b(loss, start * lengths, bounds=[(0, None)] * len(start), factr=PRECISION)[0]
-    return best / lengths
+    return np.asarray(best / lengths)
 
 
 def _thinned(rows: Rows, offsets: Ints) -> tuple[Rows, Ints]:

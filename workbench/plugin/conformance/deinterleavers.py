@@ -61,13 +61,14 @@ def _recording() -> tuple[Train, Ints]:
     noise = replace(radars.LIGHT_NOISE, pulses=2000, spurious=0)
     both = Trains.concat([radars.heard(radar, 1, seed=0, noise=noise) for radar in (0, 1)])
     rows = both.toa_us.argsort(kind="stable")[: np.count_nonzero(both.toa_us < DURATION_US)]
-    return _chunk(Train(both.toa_us, **both.measurements), rows), np.repeat([0, 1], both.lengths)[rows]
+    return _chunk(Train(both.toa_us, **both.measurements, origin_ns=0), rows), np.repeat(
+        [0, 1], both.lengths
+    )[rows]
 
 
 def _chunk(pulses: Train, rows: slice | Ints) -> Train:
-    toa_us = pulses.toa_us[rows]
-    columns = {name: column[rows] for name, column in pulses.measurements.items()}
-    return Train(toa_us - toa_us[0], **columns, origin_ns=round(toa_us[0] * 1000))
+    part = pulses.part(rows)
+    return replace(part, toa_us=part.toa_us - part.toa_us[0], origin_ns=round(part.toa_us[0] * 1000))
 
 
 def _expect_apart(numbers: Ints, truth: Ints) -> None:

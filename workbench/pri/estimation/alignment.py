@@ -131,7 +131,7 @@ def _search(
 
 
 @kernel
-def _place(node: Ints, pulse: int, position: int, steps: int, parent: int) -> None:
+def _place(node: Ints, pulse: int, position: int, steps: int | np.int64, parent: int) -> None:
     node[PULSE], node[POSITION], node[STEPS], node[PARENT], node[NEXT_STEPS] = (
         pulse,
         position,

@@ -9,7 +9,7 @@ import numpy as np
 from workbench.pri.emitter import Mode
 from workbench.pri.estimation.alignment import align
 from workbench.pri.estimation.description import mode_of, supported
-from workbench.pri.estimation.excerpt import FEWEST_PULSES, excerpt_of, part_of
+from workbench.pri.estimation.excerpt import FEWEST_PULSES, excerpt_of
 from workbench.pri.estimation.fitting import Fit
 from workbench.pri.estimation.renewal import renewal_path
 from workbench.pri.estimation.search import is_settled, search
@@ -69,9 +69,10 @@ def _estimate(train: Train) -> Estimate:
 
 def _windows(train: Train) -> Iterator[Train]:
     """The start of the train. Then, for a weak signal, a long cycle or a change of mode, a longer look."""
-    yield part_of(train, 0, FIRST_LOOK)
+    yield train.part(slice(FIRST_LOOK))
     if len(train) > FIRST_LOOK:
-        yield part_of(train, max(len(train) - SECOND_LOOK, 0) // 2, SECOND_LOOK)
+        first = max(len(train) - SECOND_LOOK, 0) // 2
+        yield train.part(slice(first, first + SECOND_LOOK))
 
 
 def _count_explained(train: Train, fit: Fit) -> int:

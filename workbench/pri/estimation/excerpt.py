@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.pulses import Floats, Ints, Train
+from workbench.pulses import Floats, Ints
 
 FEWEST_PULSES = 5
 USUAL_QUANTILE = 0.75  # Of the intervals. It is neither a duplicate nor a silence, even when those are many.
@@ -95,20 +95,10 @@ def excerpt_of(toas_us: Sequence[Floats], clocks: Floats | None = None) -> Excer
     )
 
 
-def part_of(train: Train, first: int, count: int) -> Train:
-    """At most `count` pulses from row `first` on. Their times still count from the train's start."""
-    rows = slice(first, first + count)
-    return replace(
-        train,
-        toa_us=train.toa_us[rows],
-        **{name: column[rows] for name, column in train.measurements.items()},
-    )
-
-
 def without(excerpt: Excerpt, pulses: Ints) -> Excerpt:
     """The same bursts, less these pulses."""
-    left = {name: np.delete(getattr(excerpt, name), pulses) for name in ("toa_us", "owners", "rows")}
-    return replace(excerpt, **left)
+    left = np.delete(np.arange(len(excerpt)), pulses)
+    return replace(excerpt, toa_us=excerpt.toa_us[left], owners=excerpt.owners[left], rows=excerpt.rows[left])
 
 
 def _clock_step_us(gaps_us: Floats, usual_us: float) -> float:

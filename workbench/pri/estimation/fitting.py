@@ -179,7 +179,7 @@ def _floor_us(excerpt: Excerpt, shape: Shape, links: Links, design: Floats) -> f
 
 def _count(excerpt: Excerpt, path: Path, cycle_us: Floats, timing: Timing) -> tuple[Reception, float]:
     """The reception, and the evidence from which pulses came and which did not."""
-    links, sent = np.count_nonzero(path.steps), path.steps.sum()
+    links, sent = int(np.count_nonzero(path.steps)), int(path.steps.sum())
     starts, clutter = len(path.pulses) - links, len(excerpt) - len(path.pulses)
     heard = (links + 1) / (sent + 2)
     clutter_per_us = (clutter + 0.5) / excerpt.listened_us

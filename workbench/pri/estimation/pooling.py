@@ -10,7 +10,7 @@ from workbench.pri import likelihood
 from workbench.pri.emitter import Mode
 from workbench.pri.estimation.bands import PW, RF, typical_values
 from workbench.pri.estimation.description import mode_of
-from workbench.pri.estimation.excerpt import excerpt_of, part_of
+from workbench.pri.estimation.excerpt import excerpt_of
 from workbench.pri.estimation.fitting import Fit
 from workbench.pri.estimation.search import search
 from workbench.pulses import Floats, Ints, Trains
@@ -56,7 +56,8 @@ def matches(found: Sequence[Found], trains: Trains) -> Matches:
 
 def traits_of(trains: Trains, means_us: Floats) -> Floats:
     """A row for each train: the logs of its mean interval, RF and PW. NaN where one was not measured."""
-    return np.log(np.column_stack([means_us, typical_values(RF, trains), typical_values(PW, trains)]))
+    traits = np.column_stack([means_us, typical_values(RF, trains), typical_values(PW, trains)])
+    return np.asarray(np.log(traits))
 
 
 def parts_of(traits: Floats) -> list[Ints]:
@@ -82,7 +83,7 @@ def pool(trains: Trains, traits: Floats | None = None, hint: Found | None = None
         clocks = np.nan_to_num(np.exp(traits[:, 0]) / hint.fit.mean_us, nan=1.0) if hint else clocks
     each = min(max(POOL_PULSES // len(chosen), FEWEST_A_TRAIN), MOST_A_TRAIN)
     chosen = chosen[np.minimum(trains.lengths[chosen], each).cumsum() <= POOL_PULSES]
-    parts = [part_of(trains[index], 0, each) for index in chosen]
+    parts = [trains[index].part(slice(each)) for index in chosen]
     excerpt = excerpt_of([part.toa_us for part in parts], clocks[chosen])
     if not excerpt or not (fit := search(excerpt, hint and hint.fit)):
         return None

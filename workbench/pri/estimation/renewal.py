@@ -28,7 +28,7 @@ def link_density(chances: Floats, heard: float, blur: float) -> Floats:
     once = np.fft.rfft(chances)
     blurred = np.exp(-2 * (np.pi * blur / REACH * np.arange(len(once))) ** 2)
     density = np.fft.irfft(heard * once / (1 - (1 - heard) * once) * blurred, len(chances))
-    return np.maximum(density, 0) * len(chances) / REACH
+    return np.asarray(np.maximum(density, 0) * len(chances) / REACH)
 
 
 def clutter_rate(excerpt: Excerpt, mean_us: Floats | float, heard: float) -> Any:

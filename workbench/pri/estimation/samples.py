@@ -7,7 +7,6 @@ import numpy as np
 
 from workbench.pri.ambiguity import clashes
 from workbench.pri.emitter import Mode
-from workbench.pri.estimation.excerpt import part_of
 from workbench.pri.estimation.pooling import (
     ESTIMATE_SLACK,
     NO_MODE,
@@ -30,7 +29,7 @@ SEEDS = 3  # Trains whose own estimates are tried for each mode.
 def estimate_modes(trains: Trains) -> list[Mode]:
     """The distinct modes, commonest first. Empty if no pattern shows."""
     spread = np.linspace(0, len(trains) - 1, min(len(trains), MOST_SAMPLES)).astype(np.int64)
-    left = Trains.of(part_of(trains[index], 0, MOST_PULSES) for index in spread)
+    left = Trains.of(trains[index].part(slice(MOST_PULSES)) for index in spread)
     fewest = 1 if len(left) <= FEW_SAMPLES else max(2, math.ceil(LEAST_SHARE * len(left)))
     counted: list[tuple[int, Found]] = []
     while len(left) >= fewest and (commonest := _commonest(left)):

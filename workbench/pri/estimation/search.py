@@ -111,9 +111,15 @@ def _likeliest(excerpt: Excerpt, best: Fit | None) -> Fit | None:
     best = best_of(best, fit_jitter(excerpt, best))
     best = _challenge(excerpt, best, _most_promising(excerpt, folds))
     best = _challenge(excerpt, best, _from_neighbours(excerpt, best))
-    if not (best and is_settled(excerpt, best)):
+    if not (best and (is_settled(excerpt, best) or _holds_its_levels(excerpt, best))):
         best = best_of(best, fit_shuffle(excerpt, best))
     return best if best and best.evidence >= LEAST_EVIDENCE and _fits_a_library(best.shape) else None
+
+
+def _holds_its_levels(excerpt: Excerpt, fit: Fit) -> bool:
+    """Whether it is a dwell with varying counts, none as low as random order would often give."""
+    held = bool(fit.shape.counts) and all(fewest > 1 for fewest, _ in fit.shape.counts)
+    return held and len(fit.path.pulses) > MAJORITY * len(excerpt)
 
 
 def _fits_a_library(shape: Shape) -> bool:

@@ -88,7 +88,7 @@ def _piles(excerpt: Excerpt, width_us: float) -> tuple[Floats, Floats]:
     heights = np.searchsorted(gaps_us, gaps_us + width_us) - np.arange(len(gaps_us))
     chance = len(gaps_us) * width_us / excerpt.spacing_us * np.exp(-gaps_us / excerpt.spacing_us) / 2
     heights[heights < np.maximum(LEAST_PILE, chance + 3 * np.sqrt(chance))] = 0
-    piles = []
+    piles: list[tuple[float, float]] = []
     while heights.any() and len(piles) < 2 * MOST_LEVELS:
         first = heights.argmax()
         piles.append((gaps_us[first : first + heights[first]].mean(), heights[first]))

@@ -86,10 +86,10 @@ def _best_waves(
         best = np.zeros(4)
         for steps in range(max(fewest, FEWEST_STEPS), min(most, LONGEST_CYCLE) + 1):
             _try_phases(indices, times_us, _running(kind, steps), kind == "sliding", best)
-        explained, steps, mean_us, swing_us = best.tolist()
-        mean_us = frame_us / steps if frame_us and steps else mean_us
+        explained, chosen, mean_us, swing_us = best.tolist()
+        mean_us = frame_us / chosen if frame_us and chosen else mean_us
         if explained > LEAST_EXPLAINED and abs(swing_us) < mean_us:
-            yield wave(kind, int(steps), mean_us, swing_us)
+            yield wave(kind, int(chosen), mean_us, swing_us)
 
 
 @cache

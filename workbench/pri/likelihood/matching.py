@@ -44,7 +44,9 @@ def match(catalogue: Catalogue, trains: Trains) -> Records:
 def columns_of(trains: Trains) -> list[Floats]:
     """TOA, RF and PW in the one array type for which the search is compiled."""
     columns = (trains.toa_us, trains.rf_mhz, trains.pw_us)
-    return [np.empty(0) if each is None else np.require(each, np.float64, "CAW") for each in columns]
+    return [
+        np.empty(0) if each is None else np.require(each, np.float64, ["C", "A", "W"]) for each in columns
+    ]
 
 
 def search_run(
@@ -68,7 +70,7 @@ def _search(index: Index, columns: list[Floats], offsets: Ints) -> tuple[Records
     return np.concatenate(runs), left
 
 
-def _sound(findings: Records, score: float) -> Records:
+def _sound(findings: Records, score: float | Floats) -> Records:
     return np.asarray((findings["misfit"] == 0) & (findings["score"] > score))
 
 
@@ -82,7 +84,6 @@ def _merged(whole: Records, rest: Records) -> Records:
     joined = np.take_along_axis(joined, np.argsort(-joined["score"], kind="stable")[:, :CANDIDATES], axis=1)
     joined["mode"][joined["score"] == -np.inf] = NONE
 
-    displaced = ~_sound(first, rest[:, 0]["score"].clip(max=RIVAL_SCORE)) & _sound(
-        rest[:, 0], SECOND_RADAR_SCORE
-    )
+    other = rest[:, 0]
+    displaced = ~_sound(first, other["score"].clip(max=RIVAL_SCORE)) & _sound(other, SECOND_RADAR_SCORE)
     return np.where(rivals[:, None], joined, np.where(displaced[:, None], rest, whole))

@@ -18,7 +18,8 @@ CELL_WIDTH = 0.0055  # On average, as a fraction of the distance.
 
 @inner
 def cell_of(distance_us: float) -> int:
-    return int(min(max((np.float32(distance_us).view(np.int32) >> CELL_BITS) - FIRST_CELL, 1), CELLS - 1))
+    bits = int(np.float32(distance_us).view(np.int32))
+    return min(max((bits >> CELL_BITS) - FIRST_CELL, 1), CELLS - 1)
 
 
 @inner

@@ -4,8 +4,8 @@ import math
 
 from workbench.compiled import inner, kernel
 from workbench.pri.likelihood.delays import bunching
-from workbench.pri.likelihood.pairs import count_words, forget, nth_word
 from workbench.pri.likelihood.excerpt import take_excerpt
+from workbench.pri.likelihood.pairs import count_words, forget, nth_word
 from workbench.pri.likelihood.records import NONE, Misfit, Record, Records, Scratch
 from workbench.pri.likelihood.repetition import find_repetition, recurs
 from workbench.pri.likelihood.scoring import first_look, report, second_look

@@ -153,7 +153,7 @@ def _clock_score(fit: Record, cycle: Record) -> float:
     assumed = -(math.log(math.tau * fit.start_var) + (fit.clock - fit.start_clock) ** 2 / fit.start_var) / 2
     if within < 1e-12:
         return -1e6
-    return math.log(within / (2 * cycle.slack)) - assumed
+    return float(math.log(within / (2 * cycle.slack)) - assumed)
 
 
 @inner

@@ -21,7 +21,7 @@ LEVEL_SPAN = 1.5  # and of the range of one radar's levels.
 DWELL_CHANCE = 0.3  # That a stranger holds its levels for about the stated counts.
 
 MISFITS = {
-    Misfit.OUT_OF_BAND: "The timing fits a mode, but the RF or PW does not.",
+    Misfit.OUT_OF_BAND: "The mode whose timing fits best has another RF or PW.",
     Misfit.SPARSE: "The best mode explains too few of the pulses, or expects far more.",
     Misfit.PARTIAL: "The best mode explains only parts of the train.",
     Misfit.SLIPS: "The train keeps falling out of step with the best mode.",

@@ -1,0 +1,72 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from tests.helpers import RADARS, heard, register
+from workbench import Library, plots
+from workbench.pri import Noise
+from workbench.pulses import Train, Trains
+
+
+@pytest.fixture
+def radars(run):
+    with Library.open("workbench.db") as library:
+        register(library)
+        library.simulate(noise=Noise(150, 0.1, 0.1, 0.5)).write("night.csv", labels=False)
+        library.recognize("night.csv")
+        yield library
+
+
+def words_in(path):
+    return " | ".join("".join(each.itertext()) for each in ElementTree.parse(path).iterfind(".//{*}text"))
+
+
+@pytest.mark.usefixtures("radars")
+@pytest.mark.parametrize(
+    ("commands", "words"),
+    [
+        (["plot train night.csv --out"], ["Interval (µs)", "explained", "missing", "spurious"]),
+        (["plot train night.csv --emitter weather --panel fold --out"], ["Time in frame (µs)"]),
+        (["plot recognition 1 --window 10..40 --out"], ["airport", "Time (ms)"]),
+        (["plot recording night.csv --out"], ["Time from the first pulse"]),
+        (["plot emitter weather --out"], ["weather", "Interval (µs)"]),
+        (["plot library --out"], ["PRI (µs)", *RADARS]),
+        (["train tree", "plot model tree --out"], ["tree, version 1", "harbour"]),
+        (["train few --classifier local-learning", "model show few --plot"], ["feature 0"]),
+        (["evaluate --pair pri-match --tests 5 --plot"], list(RADARS)),
+        (["evaluate --pair pri-match --tests 5 --sweep missing=0,0.5 --plot"], ["pri-match", "issing"]),
+    ],
+)
+def test_each_plot_says_what_it_shows(run, commands, words):
+    *before, last = commands
+    for command in before:
+        run(command)
+    run(last, "picture.svg")
+    assert [each for each in words if each not in words_in("picture.svg")] == []
+
+
+@pytest.mark.usefixtures("radars")
+def test_the_name_decides_the_format(run):
+    run("plot library")
+    assert Path("library.png").read_bytes().startswith(b"\x89PNG")
+    assert ".png or .svg" in run("plot library --out map.jpg", status=2).output
+
+
+def test_the_fold_marks_each_pulse_for_what_it_is(radars):
+    sent_us = np.arange(100) * 833.0
+    toa_us = np.sort(np.append(np.delete(sent_us, [20, 50, 51]), [10_100, 70_300]))
+    view = radars.train_view(toa_us, emitter="harbour")
+    (axes,) = plots.train_panel(view, "fold").figure().axes
+    assert sorted(len(line.get_xdata()) for line in axes.lines if len(line.get_xdata())) == [2, 3, 97]
+
+
+def test_a_million_pulses_make_a_small_picture(radars):
+    trains = radars.simulate(["airport"], noise=Noise(1_000_000, 0.2, 0.2, 1)).trains
+    assert len(plots.train_plot(radars.train_view(trains, emitter="airport")).render("svg")) < 3e6
+
+
+@pytest.mark.parametrize("trains", [Trains.of([Train(np.zeros(1))]), heard("harbour")], ids=["one", "many"])
+def test_any_train_can_be_drawn_at_a_phones_width(radars, trains):
+    assert plots.train_plot(radars.train_view(trains)).sized(340).render().startswith(b"\x89PNG")

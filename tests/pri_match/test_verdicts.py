@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+
+from tests.helpers import heard
+from workbench import Library
+from workbench.pri import Noise, likelihood, parse_mode
+from workbench.pri.likelihood import verdicts
+from workbench.pri.simulation import simulate
+from workbench.pulses import Train, Trains
+from workbench.wording import explanation
+
+NOISE = Noise(200, 0.2, 0.2, 1)
+KINDS = {
+    "fixed": {"kind": "fixed", "pri_us": 833},
+    "fixed range": {"kind": "fixed", "pri_us": {"min": 150, "max": 160}},
+    "stagger": {"kind": "staggered", "levels_us": [900, 1100, 1000, 1250]},
+    "random stagger": {"kind": "staggered", "levels_us": [310, 420, 570], "order": "random"},
+    "jittered stagger": {"kind": "staggered", "levels_us": [1400, 1900, 1600], "jitter": 0.01},
+    "uniform jitter": {"kind": "jittered", "mean_us": 640, "jitter": 0.15},
+    "gaussian jitter": {"kind": "jittered", "mean_us": 2300, "jitter": 0.05, "jitter_shape": "gaussian"},
+    "sliding": {"kind": "sliding", "start_us": 200, "stop_us": 290, "steps": 16},
+    "dwell": {"kind": "dwell", "levels_us": [410, 670], "pulses": [16, 8]},
+    "varying dwell": {"kind": "dwell", "levels_us": [3100, 990], "pulses": [{"min": 3, "max": 5}, 30]},
+    "wobulated": {"kind": "wobulated", "mean_us": 1500, "depth": 0.2, "steps": 20},
+}
+
+
+def mode(pri, **bands):
+    return parse_mode({"pri": pri if isinstance(pri, dict) else {"kind": "fixed", "pri_us": pri}, **bands})
+
+
+EVERY_KIND = [mode(pri) for pri in KINDS.values()]
+STAGGER = mode(KINDS["stagger"])
+
+
+@pytest.mark.parametrize("index", range(len(KINDS)), ids=list(KINDS))
+def test_every_kind_matches(ask, index):
+    said = ask(EVERY_KIND, simulate(EVERY_KIND[index], 50, NOISE))
+    assert (said.labels[:, 0] == index).all()
+    assert said.verdicts.count("match") >= 47
+
+
+@pytest.mark.parametrize(
+    "stranger",
+    [
+        {"kind": "staggered", "levels_us": [900, 1000, 1100, 1250]},
+        {"kind": "staggered", "levels_us": [900, 1100, 1060, 1250]},
+        {"kind": "staggered", "levels_us": [900, 1100, 1000, 1250], "order": "random"},
+        833 * 2 / 3,
+        833 / 2,
+        640,
+    ],
+    ids=["reordered", "one level moved", "shuffled", "three to two", "harmonic", "steady"],
+)
+def test_a_look_alike_is_unknown(ask, stranger):
+    said = ask([STAGGER, mode(833), mode(KINDS["uniform jitter"])], simulate(mode(stranger), 30, NOISE))
+    assert set(said.verdicts) == {"unknown"}
+    assert all(said.reasons)
+
+
+def test_a_specific_mode_beats_the_range_around_it(ask):
+    modes = [mode({"kind": "fixed", "pri_us": {"min": 518, "max": 3066}}), mode(1428)]
+    said = ask(modes, simulate(modes[1], 20, Noise(15, 0.2, 0, 0.5)))
+    assert said.labels[:, :2].tolist() == [[1, 0]] * 20
+    assert set(said.verdicts) == {"match"}
+
+
+def test_a_broad_range_needs_rf_or_pw(ask):
+    broad = mode({"kind": "fixed", "pri_us": {"min": 518, "max": 3066}}, rf_mhz=5500, pw_us=1)
+    trains = simulate(broad, 10, NOISE)
+    bare = ask([broad], [train.toa_us for train in trains])
+    assert (set(bare.verdicts), set(bare.reasons)) == ({"unknown"}, {verdicts.TOO_BROAD})
+    assert (bare.labels[:, 0] == 0).all()
+    assert set(ask([broad], trains).verdicts) == {"match"}
+
+
+def test_equal_modes_are_ambiguous_until_rf_parts_them(ask):
+    modes = [mode(833, rf_mhz=3050), mode(833, rf_mhz=9410)]
+    trains = simulate(modes[1], 5, NOISE)
+    assert set(ask(modes, [train.toa_us for train in trains]).verdicts) == {"ambiguous"}
+    said = ask(modes, trains)
+    assert (set(said.verdicts), set(said.labels[:, 0])) == ({"match"}, {1})
+
+
+@pytest.mark.parametrize(("rf_mhz", "verdict"), [(2902, "match"), (3200, "unknown")])
+def test_just_outside_a_band_is_no_veto(ask, rf_mhz, verdict):
+    train = Train(np.arange(60) * 833.0, rf_mhz=np.full(60, float(rf_mhz)))
+    assert ask([mode(833, rf_mhz={"min": 2700, "max": 2900})], Trains.of([train])).verdicts == [verdict]
+
+
+def test_exact_times_match_levels_typed_to_three_figures(ask):
+    sent = mode({"kind": "staggered", "levels_us": [3337.03, 2382.05, 3891.4, 4203.45], "tolerance": 0})
+    typed = mode({"kind": "staggered", "levels_us": [3340, 2380, 3890, 4200]})
+    assert set(ask([typed], simulate(sent, 20, Noise(400, 0.1, 0, 0.01))).verdicts) == {"match"}
+
+
+def test_a_million_pulses_match(ask):
+    said = ask(EVERY_KIND, simulate(STAGGER, 1, Noise(1_000_000, 0.2, 0.25, 1)))
+    assert (said.verdicts, said.labels[0, 0]) == (["match"], EVERY_KIND.index(STAGGER))
+    assert said.evidence["explained"][0, 0] == pytest.approx(800_000, rel=0.05)
+
+
+@pytest.mark.parametrize("toa_us", [[], [5], [0, 833, 1666], [7] * 50])
+def test_too_little_is_unknown(ask, toa_us):
+    assert ask(EVERY_KIND, [np.array(toa_us, float)]).verdicts == ["unknown"]
+
+
+def test_the_noise_is_measured(ask):
+    evidence = ask([STAGGER], simulate(STAGGER, 50, Noise(400, 0.3, 0.5, 2))).evidence
+    measured = [evidence[name][:, 0].mean() for name in ("missing", "spurious", "toa_error_us")]
+    assert measured == pytest.approx([0.3, 0.5, 2], rel=0.05)
+
+
+def test_alignment_marks_the_true_the_false_and_the_lost():
+    sent_us = np.cumsum(np.tile(STAGGER.pri.levels_us, 20))
+    lost, false_us = [10, 41, 42], sent_us[[5, 60]] + 333
+    toa_us = np.sort(np.append(np.delete(sent_us, lost), false_us))
+    found = likelihood.align(STAGGER, Train(toa_us))
+    assert toa_us[~found.explained] == pytest.approx(false_us)
+    assert found.missing_us == pytest.approx(sent_us[lost], abs=0.01)
+
+
+@pytest.mark.parametrize(("kind", "words"), [("stagger", "error of 0."), ("uniform jitter", "jitter hides")])
+def test_the_answer_is_explained(tmp_path, kind, words):
+    with Library.open(tmp_path / "radars.db") as library:
+        library.add_emitter("radar", pri=KINDS[kind])
+        (result,) = library.recognize(heard(KINDS[kind]))
+        (sentence,) = explanation(library.recognition(result.id))
+    assert " of 120 pulses" in sentence
+    assert words in sentence

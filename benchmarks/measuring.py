@@ -95,7 +95,10 @@ def empty_place(database: str) -> Iterator[str]:
         try:
             yield make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)
         finally:
-            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+            # WITH (FORCE) would fail whenever autovacuum, which is not ours to end, is at work there.
+            ours = "SELECT pid FROM pg_stat_activity WHERE datname = %s AND usename = current_user"
+            server.execute(f"SELECT pg_terminate_backend(pid) FROM ({ours}) AS ours", [name])
+            server.execute(f"DROP DATABASE {name}")
 
 
 def _peak_megabytes() -> float:

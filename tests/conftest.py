@@ -6,18 +6,16 @@ With WORKBENCH_TEST_ALL set, any skipped test is a failure.
 
 import json
 import os
-import uuid
+from contextlib import ExitStack
 from itertools import count
 
 import pytest
 from hypothesis import settings
-from sqlalchemy import make_url
 from typer.testing import CliRunner
 
+from benchmarks.measuring import POSTGRES, empty_place
 from workbench import Library
 from workbench.cli import app
-
-POSTGRES = os.environ.get("WORKBENCH_TEST_POSTGRES")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -44,19 +42,8 @@ def new_postgres():
     """Makes empty databases, and gives their URLs."""
     if not POSTGRES:
         pytest.skip("WORKBENCH_TEST_POSTGRES is not set")
-    import psycopg
-
-    names = []
-    with psycopg.connect(POSTGRES, autocommit=True) as server:
-
-        def create():
-            names.append(f"workbench_test_{uuid.uuid4().hex}")
-            server.execute(f"CREATE DATABASE {names[-1]}")
-            return make_url(POSTGRES).set(database=names[-1]).render_as_string(hide_password=False)
-
-        yield create
-        for name in names:
-            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(empty_place("postgres"))
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -25,9 +25,8 @@ class Names:
     def number(self, cells: Cells) -> Ints:
         """The number of each cell's name, or NO_TRAIN for an empty cell."""
         values = _comparable(cells.values)
-        starts = (
-            values.ne_missing(values.shift()).scatter(0, True).arg_true()
-        )  # A name often fills many rows.
+        # A name often fills many rows.
+        starts = values.ne_missing(values.shift()).scatter(0, True).arg_true()
         runs = Cells(values[starts].cast(pl.String), cells.rows[starts])
         # In a shuffled table every chunk has every name, and only new ones should cost a Python step.
         seen = self._seen.tail(len(starts))

@@ -83,7 +83,6 @@ def _layers(recording: RecordingView) -> Layers:
 
 
 def _draw_layers(axes: Axes, times: Floats, values: Floats, layers: Layers) -> None:
-    for _, rows, style in sorted(
-        layers, key=lambda layer: -len(layer[1])
-    ):  # A large radar hides no small one.
+    # A large radar hides no small one.
+    for _, rows, style in sorted(layers, key=lambda layer: -len(layer[1])):
         dots(axes, times[rows], values[rows], among=len(times), **style)

@@ -11,10 +11,8 @@ from workbench.pulses import Floats, Ints
 
 JITTER_HIDES = 0.5  # Standard deviations of a level: two standard errors of the mean of sixteen intervals.
 JITTER_RATIO = 1.5  # Widths of jitter that are closer than this look alike in a short train.
-RESOLUTION_US, COARSEST = (
-    0.5,
-    0.005,
-)  # Receivers miss a smaller difference, unless it is this much of a level.
+# Receivers miss a smaller difference, unless it is this much of a level.
+RESOLUTION_US, COARSEST = 0.5, 0.005
 BATCH = 250_000  # Intervals compared at once.
 
 LOW, HIGH, FEWEST, MOST = range(4)

@@ -25,9 +25,8 @@ def copy(source: Database, target: Database, progress: Progress) -> None:
         schema.migrate(new, schema.newest())
         tables = metadata.sorted_tables
         for table in reversed(tables):
-            new.execute(
-                delete(table)
-            )  # A new library starts with a default model, and the copy brings its own.
+            # A new library starts with a default model, and the copy brings its own.
+            new.execute(delete(table))
         total = sum(old.execute(select(func.count()).select_from(table)).scalar_one() for table in tables)
         done = 0
         for table in tables:

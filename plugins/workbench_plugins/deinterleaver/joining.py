@@ -91,9 +91,8 @@ def _belief(large: Group, small: Group, prior: float, cells: Cells) -> float:
     if prior >= KINDRED and _is_patchy(small):  # Channels at random, which a second unit may share.
         shared = shared_intervals(small.toa_us, large.toa_us) + WEAK_SIGN
         signs += [evidence.max() + WEAK_SIGN, found.evidence(SHARED_CHANNELS)[0] - 1, shared]
-    elif (
-        prior >= KINDRED and abs(ratio - 1) < 0.1
-    ):  # Channels in turn are closer to each other than to themselves.
+    elif prior >= KINDRED and abs(ratio - 1) < 0.1:
+        # Channels in turn are closer to each other than to themselves.
         signs.append(evidence.max() + WEAK_SIGN)
     if prior >= HOPPED + UNMEASURED and hand_over(large.toa_us, small.toa_us, small.toa_us[:0]):
         signs.append(evidence[0] - WEAK_SIGN)  # A channel for each burst.

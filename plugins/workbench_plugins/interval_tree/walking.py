@@ -6,9 +6,8 @@ from workbench.compiled import kernel
 from workbench.pulses import Floats, Ints
 from workbench_plugins.interval_tree.tree import END, UNMEASURED, Tree, Values
 
-PARENT_VOTES = (
-    1.0  # A node's shares lean on its parent's as if by this many vectors, which tames tiny leaves.
-)
+# A node's shares lean on its parent's as if by this many vectors, which tames tiny leaves.
+PARENT_VOTES = 1.0
 
 
 @kernel

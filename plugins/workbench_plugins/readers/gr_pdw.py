@@ -14,12 +14,13 @@ from workbench.pulses.columns import ROW
 from workbench_plugins.readers.arrays import Chunk, slices
 from workbench_plugins.readers.hdf5 import datasets
 
+# freq_start is no RF: it lacks a centre.
 FIELDS = (
     "toa_course",
     "toa_fine",
     "pulse_width_samps",
     "pulse_power",
-)  # freq_start is no RF: it lacks a centre.
+)
 SECOND_NS = 10**9
 ROWS_BUFFERED = 100_000  # The writer flushes whole buffers, so stale rows repeat ones at most this far back.
 LONGEST_ORDINARY = 4  # Times the median interval: a stagger's longest, or a few pulses lost.

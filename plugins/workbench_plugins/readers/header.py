@@ -101,9 +101,8 @@ def _by_shape(rows: Sequence[Row], filled: list[int]) -> Header:
     if not shapes:
         cells = rows[filled[0]] if filled else []
         return Header(_names(cells), filled[0] + 1 if filled else 0, (0, 0, len(cells)))
-    if len(top := rows[filled[0]]) > 2 and list(top) == list(
-        map(str, range(len(top)))
-    ):  # As pandas numbers them.
+    # As pandas numbers them.
+    if len(top := rows[filled[0]]) > 2 and list(top) == list(map(str, range(len(top)))):
         return Header(_names([""] * len(top)), filled[0] + 1, (0, 2, len(top)))
     usual = Counter(reversed(shapes.values())).most_common(1)[0][0]
     first = next(index for index, shape in shapes.items() if shape == usual)

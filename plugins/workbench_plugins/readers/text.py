@@ -20,9 +20,8 @@ SPACES = " "
 WIDE_SPACES = "  "  # The same, under a header whose names have single spaces in them.
 SEPARATORS = (",", ";", "\t", "|", SPACES, WIDE_SPACES)
 SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: ?[(\[][^)\]]*[)\]])?')  # "TOA (s)" is one cell.
-ONE_ROW = re.compile(
-    rb"""(?:(?<![^,;\t|\n])"(?:[^"]|""){0,1000}+"|[^\n])*+\n"""
-)  # A quoted cell may span lines.
+# A quoted cell may span lines.
+ONE_ROW = re.compile(rb"""(?:(?<![^,;\t|\n])"(?:[^"]|""){0,1000}+"|[^\n])*+\n""")
 HEADER_MARK = re.compile(r"^\s*[#%]+\s*(?=[^\W\d])")  # NumPy and MATLAB write their headers as comments.
 SURPLUS = "#surplus"
 EXACT_US = 2**50 / 1000  # Below this, a float64 holds a time to well within a nanosecond.

@@ -9,9 +9,8 @@ from workbench.pri.emitter import PW_SPREAD, RF_SPREAD
 from workbench.pri.values import LARGEST, SMALLEST, Range
 from workbench.pulses import Floats, Trains
 
-LEAST_SHARE = (
-    0.04  # Of a train's pulses, or of the trains: a smaller cluster is clutter that fitted by chance.
-)
+# Of a train's pulses, or of the trains: a smaller cluster is clutter that fitted by chance.
+LEAST_SHARE = 0.04
 STRAY_SHARE = 0.05  # At each end of a cluster, likewise.
 MOST_CHANNELS = 8  # More are given as one band.
 LEAST_COVERED = 0.55  # If clusters hold less than this share of the pulses, the radar is agile.

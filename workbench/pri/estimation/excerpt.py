@@ -11,16 +11,13 @@ from workbench.pulses import Floats, Ints
 
 FEWEST_PULSES = 5
 USUAL_QUANTILE = 0.75  # Of the intervals. It is neither a duplicate nor a silence, even when those are many.
-DUPLICATE, DUPLICATE_US = (
-    0.03,
-    10.0,
-)  # A pulse within both, of the usual interval and in µs, is reported twice.
+# A pulse within both, of the usual interval and in µs, is reported twice.
+DUPLICATE, DUPLICATE_US = 0.03, 10.0
 SILENCE = 15  # Usual intervals. Losses alone leave such a gap less than once in a million.
 PARTITION = 200  # Usual intervals put between bursts, so that no search reaches from one into the next.
 FINEST_STEP_US = 0.001
-FEWEST_STEPS = (
-    8  # In the commonest gap. A coarser step is the radar's own, as in levels of 100, 300 and 500 µs.
-)
+# In the commonest gap. A coarser step is the radar's own, as in levels of 100, 300 and 500 µs.
+FEWEST_STEPS = 8
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,9 +11,8 @@ from workbench.pri.estimation.shapes import Shape
 from workbench.pri.estimation.timing import Links, Timing, fit_timing
 from workbench.pulses import Floats, Ints
 
-LEVEL_PRIOR = (
-    1.1  # Mean intervals: as wide as the intervals of random pulses, so memorising those earns nothing.
-)
+# Mean intervals: as wide as the intervals of random pulses, so memorising those earns nothing.
+LEVEL_PRIOR = 1.1
 UNIT_SPREAD = 0.01  # The standard deviation of the clock rate among units of one type.
 NOISE_COST = 3.0  # Nats to state the TOA error and the shares of missing and spurious pulses.
 LEAST_SPARE_LINKS = 2  # Beyond the free values: with fewer, the noise cannot be told.
@@ -22,10 +21,8 @@ ROUNDING = 0.33  # Of a clock step: a little over the standard deviation of roun
 LONGEST_EXACT_CYCLE = 4  # Rounding repeats this soon only by coincidence.
 WIDEST_NOISE = 0.2  # Of the mean interval. With more, any pulse fits any position.
 USUAL_ERROR = 0.03  # Of the mean interval. A larger scatter is more likely jitter than TOA error.
-FAINT, FAINT_COST = (
-    0.35,
-    12.0,
-)  # Hearing a smaller share than this is unlikely: so many nats for each factor e.
+# Hearing a smaller share than this is unlikely: so many nats for each factor e.
+FAINT, FAINT_COST = 0.35, 12.0
 MOST_ROUNDS = 5
 
 
@@ -142,9 +139,8 @@ def has_tails(links: Links, design: Floats, timing: Timing) -> bool:
     jitter_var = timing.jitter_us**2 * links.exposure
     variance = jitter_var + 2 * timing.error_us**2
     squares = (links.residual_us - design @ timing.corrections) ** 2 / variance
-    shortest = (
-        links.exposure <= np.median(links.exposure) * 1.5
-    )  # A sum of several intervals is always bell-shaped.
+    # A sum of several intervals is always bell-shaped.
+    shortest = links.exposure <= np.median(links.exposure) * 1.5
     uniform_lacks = 1.2 * np.mean((jitter_var / variance)[shortest] ** 2)
     return bool(np.mean(squares[shortest] ** 2) > (3 - uniform_lacks / 2) * np.mean(squares[shortest]) ** 2)
 

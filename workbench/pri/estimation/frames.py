@@ -12,10 +12,9 @@ from workbench.pulses import Floats, Ints
 
 BINS_A_SPACING = 128  # In finer bins, chance pairs are already too rare to matter.
 WIDTHS = 6  # Each twice the last, up to half the spacing, for the noise is not known.
-LEAST_SURPRISE = 2.0  # Nats,
-SURPRISE_A_PULSE = (
-    0.03  # and more in a long train, where a true frame stands out and a false one is slow to refute.
-)
+LEAST_SURPRISE = 2.0  # Nats.
+# Added in a long train, where a true frame stands out and a false one is slow to refute.
+SURPRISE_A_PULSE = 0.03
 MOST_PEAKS = 8192
 SUBMULTIPLE_SHARE = 0.6  # A frame has about as many pairs as its multiples. A lag inside it has fewer.
 LONGEST_LAG = 0.8  # Of the longest burst.

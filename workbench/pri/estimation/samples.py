@@ -38,9 +38,8 @@ def estimate_modes(trains: Trains) -> list[Mode]:
             break
         counted += _by_band(left.take(members), means_us, found, fewest)
         left = left.take(np.delete(np.arange(len(left)), members))
-        if (
-            len(left) >= fewest
-        ):  # The pooled mode is better than the guess, and may fit trains that the guess did not.
+        # The pooled mode is better than the guess, and may fit trains that the guess did not.
+        if len(left) >= fewest:
             left = left.take(matches([found for _, found in counted], left).best == NO_MODE)
 
     modes = [found.mode for _, found in sorted(counted, key=lambda pair: -pair[0])]
@@ -54,9 +53,8 @@ def _commonest(trains: Trains) -> tuple[Found, Ints, Floats] | None:
     """The guess that fits most trains, those trains, and their mean intervals."""
     best, most = None, 0
     for found in filter(None, _guesses(trains)):
-        for _ in range(
-            2
-        ):  # One unit may lie at the edge of the tolerance. Its fellows show where the middle is.
+        # One unit may lie at the edge of the tolerance. Its fellows show where the middle is.
+        for _ in range(2):
             timing = found._replace(mode=Mode(pri=found.mode.pri))
             fitting, _, means_us = matches([timing], trains)
             members = np.flatnonzero(fitting != NO_MODE)

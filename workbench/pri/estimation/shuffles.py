@@ -151,9 +151,8 @@ def _refit(excerpt: Excerpt, shuffle: Shuffle) -> Fit | None:
         ((_evidence(excerpt, shuffle), shuffle) for shuffle in shuffles), key=lambda scored: scored[0]
     )
     levels_us, mean_us, heard = shuffle.levels_us, float(shuffle.levels_us.mean()), shuffle.heard
-    unresolved = max(
-        math.log(REACH * mean_us / MOST_BINS / blur_us), 0
-    )  # Precision beyond the density's bins.
+    # Precision beyond the density's bins.
+    unresolved = max(math.log(REACH * mean_us / MOST_BINS / blur_us), 0)
     return Fit(
         shape=replace(free(levels_us), kind="shuffled"),
         path=path,

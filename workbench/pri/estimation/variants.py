@@ -9,9 +9,8 @@ from workbench.pri.estimation.repeats import shorter_cycles
 from workbench.pri.estimation.shapes import LONGEST_CYCLE, Shape, dwell, free, wave
 from workbench.pri.estimation.waves import FEWEST_STEPS
 
-WEAK_POSITION = (
-    0.55  # Of the pulses that a position should have. With fewer, it may be clutter that coincided.
-)
+# Of the pulses that a position should have. With fewer, it may be clutter that coincided.
+WEAK_POSITION = 0.55
 TIGHT = 0.008  # Of the mean interval.
 BRIEF_LEVEL = 3  # Intervals. So short a run may only bridge a misplaced switch.
 ODD_LEVEL = 1.5  # A dwell's level this far from the others may be a multiple of the true one, or a fraction.

@@ -18,9 +18,8 @@ LEAST_EXPLAINED = 0.4  # Of the variance of the intervals.
 LOOK_BACK = 6  # Pulses, so five in a row may be clutter.
 MOST_STEPS = 5  # Intervals in one link.
 LEAST_CHANGE = 0.004  # Of an interval. Smaller changes are not told apart from noise.
-LINK_GAIN = (
-    -1.6
-)  # Nats: the usual odds of a true pulse against clutter, times the norm of a change's density.
+# Nats: the usual odds of a true pulse against clutter, times the norm of a change's density.
+LINK_GAIN = -1.6
 LOSS_COST = 1.1  # Nats for each lost pulse: a third are taken to be lost.
 
 

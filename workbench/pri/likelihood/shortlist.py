@@ -22,9 +22,8 @@ NEIGHBOUR_HEARD = 0.6
 LONGEST_RUN = 2 * REACH  # The middle of a longer run of one level adds no new windows.
 
 ENTRY = layout("rank", "mode stage")
-GLANCE, JITTERED, UNRANKED, SCRUTINY, DONE = range(
-    5
-)  # The stage of the search at which an entry is next due.
+# The stage of the search at which an entry is next due.
+GLANCE, JITTERED, UNRANKED, SCRUTINY, DONE = range(5)
 
 
 class Index(NamedTuple):

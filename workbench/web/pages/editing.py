@@ -70,9 +70,8 @@ def mode_form(request: Request, library: Served, name: str, mode: str) -> Respon
 
 @router.post("/emitter/mode", dependencies=CHANGE)
 def edit_mode(request: Request, library: Served, form: Annotated[ModeEdit, Form()]) -> Response:
-    def change() -> (
-        Change
-    ):  # The form is the whole mode, so a field that was emptied must not keep its value.
+    def change() -> Change:
+        # The form is the whole mode, so a field that was emptied must not keep its value.
         new = typed_mode(form.was, form.given(TypedMode)).as_data()
         whole = {"pri": new["pri"], "rf": form.rf or "", "pw": form.pw or ""}
         return library.edit_emitter(

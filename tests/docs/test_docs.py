@@ -32,7 +32,7 @@ def test_examples_run(page, run):
             with Library("workbench.db") as library, library.database.reading() as db:
                 assert db.exec_driver_sql(code).all()
         else:
-            for line in code.replace("\\\n", " ").splitlines():
+            for line in filter(None, code.replace("\\\n", " ").splitlines()):
                 program, *arguments = shlex.split(line, comments=True)
                 if program == "workbench":
                     run("", *arguments)

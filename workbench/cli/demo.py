@@ -14,7 +14,7 @@ STEPS = {
     "Register three radars.": [
         "emitter add harbour --pri 833 --rf 9410 --pw 0.3",
         "emitter add airport --pri 900,1100,1000,1250 --rf 2700..2900 --pw 1",
-        "emitter add weather --pri 1093,3140 --pulses 16,4 --rf 2700..3000 --pw 1.6",
+        "emitter add weather --pri 780,3140 --pulses 16,4 --rf 2700..3000 --pw 1.6",
     ],
     "Make noisy pulses of each, and of a stranger.": [
         "simulate --missing 0.2 --spurious 0.2 --toa-error 1 --out night.csv",

@@ -11,7 +11,7 @@ import numpy as np
 
 from workbench.compiled import kernel
 from workbench.pulses import Floats, Ints
-from workbench_plugins.deinterleaver.collisions import thinned, usual_gap_us
+from workbench_plugins.deinterleaver.collisions import SAMPLE, thinned, usual_gap_us
 from workbench_plugins.deinterleaver.lags import Peak, recurring_lags
 
 FEWEST_PULSES = 12
@@ -89,6 +89,24 @@ def strongest_clock(toa_us: Floats, search: Search) -> tuple[Clock, np.ndarray] 
         if clock and np.count_nonzero(members := keeping_to(clock, toa_us)) >= FEWEST_PULSES:
             return clock, members
     return None
+
+
+def shared_period(many_us: Floats, few_us: Floats, peaks: list[Peak]) -> float:
+    """The log likelihood ratio that the many follow the few after one of their own periods.
+
+    So it is on a radar's hopping channels, even when other units share them and cause collisions. For two
+    radars, pulses a period apart are no commoner than pulses that coincide.
+    """
+    starts_us, evidence = thinned(few_us, SAMPLE), 0.0
+    for lag_us, half_width_us in peaks:
+        later, at_once = (
+            np.count_nonzero(np.abs(_misses(many_us, starts_us, each_us)) < half_width_us) + 1
+            for each_us in (lag_us, 0.0)
+        )
+        if later > 2 * at_once:
+            mean = (later + at_once) / 2
+            evidence = max(evidence, later * math.log(later / mean) + at_once * math.log(at_once / mean))
+    return evidence
 
 
 def _sharpened(toa_us: Floats, starts_us: Floats, gap_us: float, peak: Peak) -> Clock | None:

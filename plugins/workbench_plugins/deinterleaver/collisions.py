@@ -16,8 +16,6 @@ RESTS = 0.85 / 2.0 ** np.arange(6)  # The rests to try, as fractions of the shor
 NEARBY = np.array([0, -23.6, -14.3, -7.7, 7.2, 14.8, 23.1])  # In shortest intervals, and no whole number.
 SHORT_SHARE = 0.05  # Of intervals: those below are put down to clutter.
 LONGEST_GAP = 256  # In shortest intervals. A longer silence says nothing: a beam or a receiver looked away.
-NUDGE = 0.1  # Of a lag: more than a timing error, and less than the scale on which intervals grow rarer.
-WIN_SHARE = 0.63  # Of lags that are commoner than their nudged copies, where three units share channels.
 STRAY_SHARE = 0.08  # Of the collisions that chance would give, which clutter leaves even within one radar.
 
 
@@ -45,34 +43,11 @@ def collisions(many_us: Floats, few_us: Floats, shortest_us: float) -> Collision
 
 def neighbours(many_us: Floats, few_us: Floats) -> tuple[Floats, Floats]:
     """For a sample of the few: the distance to the nearest of the many, and the gap between those around."""
-    sample_us = _sample_within(many_us, few_us)
+    first, stop = np.searchsorted(few_us, many_us[0], "right"), np.searchsorted(few_us, many_us[-1])
+    sample_us = thinned(few_us[first:stop], SAMPLE)
     after = np.searchsorted(many_us, sample_us)
     early_us, late_us = sample_us - many_us[after - 1], many_us[after] - sample_us
     return np.minimum(early_us, late_us), early_us + late_us
-
-
-def shared_intervals(few_us: Floats, many_us: Floats) -> float:
-    """The log likelihood ratio that the many follow the few at the intervals that the few keep.
-
-    So it is on a radar's hopping channels, even when a second unit shares them and causes collisions. Each
-    lag is compared with a nudged copy of itself: by chance, either is as likely to be the commoner interval.
-    """
-    intervals_us = np.sort(thinned(np.diff(few_us), SAMPLE))
-    sample_us = _sample_within(few_us, many_us)
-    lags_us = sample_us - few_us[np.searchsorted(few_us, sample_us) - 1]
-    nudges = 1 + NUDGE * np.cos(2.4 * np.arange(len(lags_us)))
-    both_us = np.array([lags_us, lags_us * nudges])
-    run = 1 + len(intervals_us) // 256
-    around = np.searchsorted(intervals_us, both_us) + np.array([-run, run - 1])[:, None, None]
-    rarity, nudged_rarity = np.abs(intervals_us.take(around, mode="clip") - both_us).min(axis=0)
-    wins = np.count_nonzero(rarity < nudged_rarity)
-    return float(wins * np.log(2 * WIN_SHARE) + (len(lags_us) - wins) * np.log(2 - 2 * WIN_SHARE))
-
-
-def _sample_within(many_us: Floats, few_us: Floats) -> Floats:
-    return thinned(
-        few_us[np.searchsorted(few_us, many_us[0], "right") : np.searchsorted(few_us, many_us[-1])], SAMPLE
-    )
 
 
 def shortest_interval_us(toa_us: Floats) -> float:

@@ -5,18 +5,23 @@ Likeness in RF, PW and bearing gives the odds beforehand, and timing gives the e
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from workbench.pulses import Floats, Ints
 from workbench_plugins.deinterleaver.axes import BEARING, PW, RF, turn_deg
 from workbench_plugins.deinterleaver.cells import Cells
+from workbench_plugins.deinterleaver.clocks import shared_period
 from workbench_plugins.deinterleaver.collisions import (
     collisions,
     neighbours,
-    shared_intervals,
     shortest_interval_us,
+    thinned,
+    usual_gap_us,
 )
+from workbench_plugins.deinterleaver.lags import Peak, recurring_lags
+from workbench_plugins.deinterleaver.pieces import QUICK
 from workbench_plugins.deinterleaver.turns import hand_over
 
 WIDEST_HOP = 0.2  # Log RF: about the width of a radar band.
@@ -29,6 +34,7 @@ SAME_INTERVAL = 2.0  # Added where the shortest intervals agree.
 KINDRED = -5.0  # From these odds up, weaker signs of one radar are heard too,
 WEAK_SIGN = -5.0  # at this price.
 FEWEST_ECHOES, ECHO_SHARE = 8, 0.6  # Chance gives a share of 0.4 at most, within a fifth of an interval.
+PERIODS_TRIED = 3  # Each unit on a channel has its own.
 SHARED_CHANNELS = 0.5  # The share of collisions that remains when two units hop on the same channels.
 
 
@@ -44,6 +50,13 @@ class Group:
     @cached_property
     def shortest_us(self) -> float:
         return shortest_interval_us(self.toa_us)
+
+    @cached_property
+    def periods(self) -> list[Peak]:
+        if (gap_us := usual_gap_us(self.toa_us)) <= 0:
+            return []
+        starts_us = thinned(self.toa_us, QUICK.starts)
+        return list(islice(recurring_lags(self.toa_us, starts_us, gap_us, QUICK.reach), PERIODS_TRIED))
 
     def joined(self, other: "Group") -> "Group":
         toa_us = np.sort(np.concatenate([self.toa_us, other.toa_us]), kind="stable")
@@ -89,7 +102,7 @@ def _belief(large: Group, small: Group, prior: float, cells: Cells) -> float:
 
     signs = [evidence[0]]
     if prior >= KINDRED and _is_patchy(small):  # Channels at random, which a second unit may share.
-        shared = shared_intervals(small.toa_us, large.toa_us) + WEAK_SIGN
+        shared = shared_period(large.toa_us, small.toa_us, large.periods) + WEAK_SIGN
         signs += [evidence.max() + WEAK_SIGN, found.evidence(SHARED_CHANNELS)[0] - 1, shared]
     elif prior >= KINDRED and abs(ratio - 1) < 0.1:
         # Channels in turn are closer to each other than to themselves.

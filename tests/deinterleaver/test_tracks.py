@@ -16,6 +16,9 @@ from workbench_plugins.deinterleaver import Tracks
 
 MODES = random_modes(200, rf_pw=True)
 SPAN_US = 2e6
+CLOCKS = (0.9988, 1, 1.0007)
+WAVE_US = 240 + 50 * np.sin(np.linspace(0, 2 * np.pi, 24, endpoint=False))
+DWELL_US = np.repeat([696.2, 902.3, 740.8], [10, 9, 16])
 
 
 def split(recording, modes=()):
@@ -55,8 +58,19 @@ def together(*radars):
         [radar(833), radar(833.4)],
         [radar([900, 1100, 1000]), radar([901, 1101.2, 1001.1])],
         [radar(833, [2710, 2790]), radar(833.4, [2710, 2790], aoa_deg=92)],
+        [radar(WAVE_US * clock, np.arange(2710, 2870, 20)) for clock in CLOCKS],
+        [radar(DWELL_US * clock) for clock in CLOCKS],
     ],
-    ids=["hopping", "scanning", "across north", "twins", "staggered twins", "hopping twins"],
+    ids=[
+        "hopping",
+        "scanning",
+        "across north",
+        "twins",
+        "staggered twins",
+        "hopping twins",
+        "hopping triplets",
+        "dwell triplets",
+    ],
 )
 def test_each_radar_is_one_train(radars):
     recording, truth = together(*radars)

@@ -37,6 +37,7 @@ class Search(NamedTuple):
     """Pulses whose followers are counted."""
     reach: int
     """The longest period, in usual gaps."""
+    shortest_us: float = 0.0
 
 
 class Clock(NamedTuple):
@@ -84,7 +85,7 @@ def strongest_clock(toa_us: Floats, search: Search) -> tuple[Clock, np.ndarray] 
     if len(toa_us) < FEWEST_PULSES or (gap_us := usual_gap_us(toa_us)) <= 0:
         return None
     starts_us = thinned(toa_us, search.starts)
-    for peak in recurring_lags(toa_us, starts_us, gap_us, search.reach):
+    for peak in recurring_lags(toa_us, starts_us, gap_us, search.reach, search.shortest_us):
         clock = _sharpened(toa_us, starts_us, gap_us, peak)
         if clock and np.count_nonzero(members := keeping_to(clock, toa_us)) >= FEWEST_PULSES:
             return clock, members

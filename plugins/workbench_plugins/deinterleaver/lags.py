@@ -22,7 +22,9 @@ class Peak(NamedTuple):
     half_width_us: float
 
 
-def recurring_lags(toa_us: Floats, starts_us: Floats, gap_us: float, reach: int) -> Iterator[Peak]:
+def recurring_lags(
+    toa_us: Floats, starts_us: Floats, gap_us: float, reach: int, shortest_us: float = 0.0
+) -> Iterator[Peak]:
     """The likeliest periods of up to `reach` usual gaps, the strongest first."""
     bin_us = gap_us / BINS_PER_GAP
     bins = int(min(reach * BINS_PER_GAP, (toa_us[-1] - toa_us[0]) / bin_us)) + 1
@@ -31,6 +33,7 @@ def recurring_lags(toa_us: Floats, starts_us: Floats, gap_us: float, reach: int)
     peaks = []
     for width in WIDTHS:
         evidence = _peak_evidence(totals, width, chance)
+        evidence[: int(shortest_us / bin_us) // (width // 2)] = 0
         significant = np.flatnonzero(evidence > LEAST_EVIDENCE + math.log(bins))
         tops = significant[evidence[significant] >= evidence[[significant - 1, significant + 1]].max(axis=0)]
         for place in tops[np.argsort(-evidence[tops])[:PEAKS_PER_WIDTH]]:

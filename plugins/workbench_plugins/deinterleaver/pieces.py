@@ -41,10 +41,19 @@ def find_pieces(toa_us: Floats, thorough: bool) -> tuple[list[Piece], Ints]:
             found = strongest_clock(toa_us[rest], THOROUGH)
         if not found:
             break
-        clock, members = found
+        clock, members = _or_its_frame(toa_us[rest], *found)
         pieces.append(Piece(rest[members], clock))
         rest = rest[~members]
     return [piece for piece in _frames_first(toa_us, pieces) if len(piece.rows)], rest
+
+
+def _or_its_frame(toa_us: Floats, clock: Clock, members: np.ndarray) -> tuple[Clock, np.ndarray]:
+    """Units of one type all share a dwell's clock, which is too brief to part them. Their frames differ."""
+    if clock.frames <= SHORT_RUN:
+        beyond = QUICK._replace(shortest_us=2 * clock.frames * clock.period_us)
+        if (frame := strongest_clock(toa_us, beyond)) and frame[0].steady:
+            return frame
+    return clock, members
 
 
 def _frames_first(toa_us: Floats, pieces: list[Piece]) -> list[Piece]:

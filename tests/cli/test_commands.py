@@ -115,6 +115,8 @@ def test_users_text_stays_text(run):
         ("recognize untimed.csv", "TOA"),
         ("recognize night.csv --model tre", 'No model named "tre"'),
         ("recognize night.csv --start soon", "not a time"),
+        ("recognize night.csv --start 9999-12-31T23:59:59.9999", "its year"),
+        ("recognition rerun 1 --emitter nope", "ids, or filters"),
         ("emitter add x --pri=-5", "above 0"),
         ("emitter add x --pri nan", "above 0"),
         ("emitter add x", "--pri"),
@@ -165,3 +167,12 @@ def test_light_commands_import_nothing_heavy(command, unneeded):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "numba", "polars", unneeded}
+
+
+@pytest.mark.usefixtures("radars")
+@pytest.mark.parametrize("command", ["{} emitter list", "db check {}", "recognize {}", "emitter show {}"])
+@pytest.mark.parametrize("url", ["postgresql://me:s3cr@t@host/x", "postgresql://host/x?password=s3cr"])
+def test_a_url_in_the_wrong_place_keeps_its_password(command, url):
+    shown = "".join(start("workbench.db", *command.format(url).split()).communicate())
+    assert "***" in shown
+    assert "s3cr" not in shown

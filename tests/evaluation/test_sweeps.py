@@ -77,3 +77,14 @@ def test_without_pytorch_the_lstm_is_said_to_be_left_out(monkeypatch, caplog):
     monkeypatch.setattr(paper, "find_spec", lambda name: None)
     assert "lstm" not in paper.paper_methods(Registry())
     assert "emitter-workbench[lstm]" in caplog.text
+
+
+def test_a_method_that_fails_is_named_and_the_others_go_on(caplog):
+    class Broken(MeanShift):
+        def extract(self, trains):
+            raise ZeroDivisionError
+
+    methods = {"broken": Pipeline(IntervalTree(), Broken()), **TREE}
+    results = evaluate_simulated(methods, "abcd", MODES, sweep_points(SMALL, {"pulses": [50, 60]}))
+    assert [each.method for each in results] == ["tree", "tree"]
+    assert caplog.text.count("broken is left out") == 1

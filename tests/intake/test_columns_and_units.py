@@ -183,3 +183,8 @@ def test_numbers_of_every_size_read_rightly_in_every_style(read, style, places):
 def test_a_table_with_both_decimal_marks_is_read_only_where_it_is_clear(read):
     assert read("toa_us\tpw_us\n0.125\t1,5\n2.5\t0,125\n")[0].measured == {"pw_us": [1.5, 0.125]}
     assert "thousands" in read.error("toa_us\tpw_us\n0.5\t1,5\n1.250\t1,5\n")
+
+
+def test_iso_times_need_no_separators(read):
+    (train,) = read("train,time\na,20261201T021407.000900Z\na,20261201T021407.001733Z\n")
+    assert train.toa_us == pytest.approx([0, 833])

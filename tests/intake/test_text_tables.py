@@ -170,6 +170,7 @@ def test_an_unknown_header_is_found_below_titles(read):
         ("toa_us\n1us\n2\n", 'row 2, column "toa_us": "1us" is not a number'),
         ("rf_mhz,pw_us\n2800,1\n", "no TOA column among 'rf_mhz', 'pw_us'"),
         ("Title\n\n" + CLEAN.replace("b,40", "\nb,4o"), 'row 7, column "toa_us": "4o" is not a number'),
+        ("toa_us,rf_mhz\n1,5\n#DIV/0!,5\n3,5\n", 'row 3, column "toa_us": "#DIV/0!" is not a number'),
         (CLEAN.replace("b,40", "b,"), 'row 4, column "toa_us": an empty cell'),
         (CLEAN.replace("12.5", "inf"), 'row 2, column "toa_us"'),
         (CLEAN.replace("12.5", "1.7e18"), "Check the unit"),

@@ -1,4 +1,5 @@
 import json
+from operator import methodcaller
 
 import pytest
 
@@ -112,3 +113,33 @@ def test_more_emitters_than_a_statement_has_parameters(library, file, monkeypatc
     changes = library.import_emitters(library_file(file, *(emitter(f"e{n}", 200 + n) for n in range(30))))
     assert [change.action for change in changes] == ["changed"] * 30
     assert library.check() == []
+
+
+@pytest.mark.parametrize(
+    "give_up", [methodcaller("remove_emitter", "a"), methodcaller("rename_emitter", "a", "b")]
+)
+def test_stale_export_spares_a_new_emitter_under_the_old_name(library, file, give_up):
+    library.add_emitter("a", pri=1000)
+    library.export_emitters(file)
+    give_up(library)
+    library.add_emitter("a", pri=333)
+    assert (actions(library.import_emitters(file)), pri_of(library, "a")) == ({"a": "kept"}, 333)
+
+
+def test_another_librarys_export_undoes_no_edit(library, new_place, file):
+    with Library.open(new_place()) as other:
+        other.add_emitter("a", pri=1000, description="theirs")
+        other.export_emitters(file)
+    library.add_emitter("a", pri=1000)
+    library.edit_emitter("a", pri=1234)
+    library.import_emitters(file)
+    assert (pri_of(library, "a"), library.emitter("a").description) == (1234, "theirs")
+
+
+def test_an_edited_export_applies_its_edit_once(library, file):
+    library.add_emitter("a", pri=1000)
+    library.export_emitters(file)
+    edit_file(file, pri={"kind": "fixed", "pri_us": 1100})
+    library.import_emitters(file)
+    library.edit_emitter("a", pri=1000)
+    assert (actions(library.import_emitters(file)), pri_of(library, "a")) == ({"a": "kept"}, 1000)

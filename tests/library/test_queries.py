@@ -83,3 +83,16 @@ def test_views_hold_the_current_answers(library):
         assert db.exec_driver_sql("SELECT count(*) FROM recognition_history").scalar() == 4
         assert db.exec_driver_sql("SELECT emitter FROM current_samples").all() == [("weather",)]
     assert heard_now == [("night-1.csv", "harbour"), ("night-2.csv", "airport"), ("night-3.csv", "weather")]
+
+
+def test_numpy_ids_and_empty_keywords_mean_what_they_say(library):
+    assert library.confirm(np.int64(1)).emitter == "harbour"
+    assert [each.id for each in library.recognitions(run=np.int64(2), emitter=None, since=None)] == [2]
+    assert library.remove_samples(np.array([1])) == 1
+    assert library.remove_recognitions(np.array([2, 3])) == 2
+    assert len(library.emitters(pri=None)) == 3
+
+
+def test_common_values_are_found_like_rare_ones(library, monkeypatch):
+    monkeypatch.setattr("workbench.store.filters.RARE", 1)
+    test_each_filter(library)

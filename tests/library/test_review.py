@@ -85,3 +85,34 @@ def test_one_unknown_can_be_registered(library):
     (result,) = library.recognize(heard(STRANGER))
     library.register_recognition(result.id, "newcomer")
     assert current(library).emitter == library.recognize(heard(STRANGER, seed=3))[0].emitter == "newcomer"
+
+
+def test_taking_reviews_back_restores_the_samples_that_were_added_by_hand(library):
+    library.add_samples(trains := heard("harbour", 3), "harbour")
+    before, (first, second, third) = list(library.samples()), library.recognize(trains)
+    library.confirm(first.id)
+    library.correct(second.id, None)
+    library.correct(third.id, "airport")
+    assert [(each.emitter, each.origin) for each in library.samples()] == [
+        ("harbour", "added"),
+        ("airport", "corrected"),
+    ]
+    library.remove_recognitions(run=first.run)
+    assert list(library.samples()) == before
+    library.restore_recognitions(run=first.run)
+    assert [each.emitter for each in library.samples()] == ["harbour", "airport"]
+
+
+def test_a_correction_teaches_an_emitter_that_learns_its_modes(library):
+    library.add_samples(heard(STRANGER), "new")
+    (result,) = library.recognize(heard({"kind": "fixed", "pri_us": 640}))
+    library.correct(result.id, "new")
+    assert sorted(mode["pri"]["kind"] for mode in library.emitter("new").modes) == ["fixed", "staggered"]
+    assert library.rerun([result.id])[0].emitter == "new"
+
+
+def test_several_are_confirmed_together_or_not_at_all(library):
+    library.recognize(heard("harbour", 2))
+    with pytest.raises(WorkbenchError, match="No recognition 99"):
+        library.confirm_all([1, 99, 2])
+    assert library.count_samples() == 0

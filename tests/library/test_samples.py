@@ -63,3 +63,20 @@ def test_recording_of_several_radars_asks_which(library):
         library.add_samples(recording, "x")
     first = str(refusal.value).split("--train: ")[1].split()[0]
     assert library.add_samples(recording, "x", train=first).added == 1
+
+
+def test_a_removed_emitter_is_not_quietly_replaced(library):
+    register(library)
+    library.remove_emitter("harbour")
+    with pytest.raises(WorkbenchError, match="has been removed"):
+        library.add_samples(heard("harbour"), "harbour")
+    library.add_emitter("harbour", pri=5)
+    with pytest.raises(WorkbenchError, match="a live and a removed"):
+        library.restore_emitter("harbour")
+
+
+def test_a_label_names_a_mode_that_exists(library):
+    register(library)
+    library.add_samples(heard("harbour"), "harbour")
+    with pytest.raises(WorkbenchError, match="No mode of airport"):
+        library.relabel_samples([1], "airport", "nonsense")

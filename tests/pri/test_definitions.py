@@ -110,3 +110,8 @@ def test_typical_values_survive_gaps_north_and_empty_trains():
     found = typical(Trains.of([Train(np.empty(0)), Train(toa_us, aoa_deg=bearings), Train(np.zeros(1))]))
     np.testing.assert_array_equal(found.pri_us, [np.nan, 250, np.nan])
     assert 359 <= found.aoa_deg[1] <= 359.5
+
+
+def test_words_may_be_in_any_case():
+    typed = {"kind": "Staggered", "levels_us": [1, 2], "order": "RANDOM"}
+    assert parse_mode({"pri": typed}).pri.random_order

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 from typer.core import TyperGroup
 
-from workbench.cli.output import note
+from workbench.cli.output import note, without_passwords
 from workbench.errors import WorkbenchError
 from workbench.progress import Progress, unwatched
 
@@ -31,6 +31,9 @@ class Commands(TyperGroup):
         except (WorkbenchError, OSError) as error:
             note(" ".join(str(error).splitlines()))
             raise typer.Exit(1) from None
+        except typer.TyperException as error:
+            error.message = without_passwords(error.message)
+            raise
 
 
 class _Notes(logging.Handler):

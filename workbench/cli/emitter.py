@@ -142,7 +142,7 @@ def edit(
         int | None, typer.Option(help="Refuse unless the emitter is still at this revision.")
     ] = None,
 ) -> None:
-    """Change what is given, and keep the rest. An empty value, as in --rf "", clears a field."""
+    """Change what is given, and keep the rest. An empty --rf, --pw or text clears it."""
     if not (about or fields or rename_mode):
         raise typer.BadParameter("Give something to change, such as --pri or --description.")
     if "tags" in about:

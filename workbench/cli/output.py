@@ -20,6 +20,7 @@ PAGE = 50
 MOST_COUNTED = 100_000  # Counting further would slow the first page of a large library.
 WIDEST_CELL = 70
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+PASSWORD = re.compile(r"(:/+[^\s:/]*:(?=\S*@)|password=)(?:\S*(?=@)|[^\s&]*)")
 CLEAR_LINE = "\r\x1b[K"
 
 
@@ -33,7 +34,12 @@ def note(text: str, *, passing: bool = False) -> None:
     """A warning or an error, on standard error. A `passing` one is for a terminal, and is soon replaced."""
     if sys.stderr.isatty():
         sys.stderr.write(CLEAR_LINE)
-    typer.echo(_printable(text), err=True, nl=not passing)
+    typer.echo(without_passwords(_printable(text)), err=True, nl=not passing)
+
+
+def without_passwords(text: str) -> str:
+    """A library's URL that was typed in the wrong place comes back in the message about that."""
+    return PASSWORD.sub(r"\1***", text)
 
 
 def page_size(format: Format, limit: int | None) -> int | None:

@@ -161,8 +161,8 @@ def confirm(
 ) -> None:
     """Agree with a match. Its train becomes a sample."""
     with open_library(ctx) as library:
-        for id in ids:
-            _reviewed(id, library.confirm(id))
+        for id, review in zip(ids, library.confirm_all(ids), strict=True):
+            _reviewed(id, review)
 
 
 @app.command()

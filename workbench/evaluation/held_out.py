@@ -79,7 +79,7 @@ def evaluate_held_out(methods: Methods, material: Material, progress: Progress =
         )
         for experiment, part in (("held-out", ~material.confirmed), ("confirmed", material.confirmed))
         if part.any()
-        for method in methods
+        for method in examiner.methods
     ]
 
 
@@ -92,7 +92,7 @@ def evaluate_on(
         log.warning(f"Samples left out of training because they are also test trains: {np.sum(~taught):,}.")
     examiner = Examiner(methods, 1, progress)
     run = examiner.trial(material.lesson(taught, examiner), test)
-    return [summarise(method, [run[method]], material.names, "test-file") for method in methods]
+    return [summarise(method, [run[method]], material.names, "test-file") for method in examiner.methods]
 
 
 def _contents(trains: Trains) -> Ints:

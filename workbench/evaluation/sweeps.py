@@ -59,7 +59,7 @@ def evaluate_simulated(
     return [
         summarise(method, [run[method] for run in runs[condition]], names, experiment, value)
         for experiment, value, condition in points
-        for method in methods
+        for method in examiner.methods
     ]
 
 

@@ -1,5 +1,6 @@
 """One trial: teach each method the same lesson, and set it the same test."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -16,6 +17,8 @@ from workbench.pri import Mode, Noise
 from workbench.pri.simulation import simulate
 from workbench.progress import Progress
 from workbench.pulses import Ints, Trains
+
+log = logging.getLogger(__name__)
 
 Methods = Mapping[str, Pipeline]
 """What is compared, by the name to report."""
@@ -57,7 +60,7 @@ class Lesson(NamedTuple):
 
 @dataclass
 class Examiner:
-    """Runs trials, and counts them off for whoever is watching."""
+    """Runs trials, and counts them off for whoever is watching. A method that fails is dropped."""
 
     methods: Methods
     trials: int
@@ -76,7 +79,13 @@ class Examiner:
         answers, total = {}, self.trials * len(self.methods)
         for name, method in self.methods.items():
             self.progress("Evaluating", self._done, total)
-            answers[name] = _examine(name, method, lesson, test)
+            try:
+                answers[name] = _examine(name, method, lesson, test)
+            except WorkbenchError as error:
+                if len(self.methods) == 1:
+                    raise
+                log.warning("%s is left out. %s", name, error)
+                self.methods = {other: each for other, each in self.methods.items() if other != name}
             self._done += 1
         self.progress("Evaluating", self._done, total)
         return answers

@@ -51,7 +51,7 @@ class Gathering:
         names: Sequence[str],
         emitters: Sequence[str | None] = (),
         modes: Sequence[str | None] = (),
-        deinterleaved: bool = False,
+        recording: str | None = None,
     ) -> Iterator[Intercepts]:
         """The trains in order of their numbers. Each sequence has an item for each number."""
         for whole in self._sorter:
@@ -67,7 +67,7 @@ class Gathering:
                 modes[these] or unlabelled,
                 self._pulses[these],
                 (self._last_ns[these] - origin_ns) / NS_PER_US,
-                deinterleaved,
+                recording,
             )
 
     def _make_room(self, count: int) -> None:

@@ -36,5 +36,9 @@ class Intercepts:
     """How many pulses each has. Of a very long train in a table, `trains` keeps only the first part."""
     duration_us: Floats
     """From each one's first pulse to its last, kept or not."""
-    deinterleaved: bool = False
-    """Whether the trains are radars found in a recording, and not marked out by the source."""
+    recording: str | None = None
+    """If the trains are radars found in a recording: a mark of its pulses, however they were split."""
+
+    @property
+    def deinterleaved(self) -> bool:
+        return self.recording is not None

@@ -44,7 +44,6 @@ ALSO_READ = {"prf_hz": Quantity("frequency", "prf")} | {
 }
 KNOWN = COLUMNS | ALSO_READ
 ABOUT_EMITTER = ("description", "tags", "source", "revision")
-WORDS = ("kind", "order", "jitter_shape")
 TEXTS = ("emitter", "mode", "mode_description", *ABOUT_EMITTER)
 ROWS_SEARCHED = 100
 CELLS_SEARCHED = 200

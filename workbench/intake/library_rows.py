@@ -7,8 +7,9 @@ from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.intake.library_cells import Holds, cell_text, decimal_mark_of, tags_of, tags_text, values_of
-from workbench.intake.library_columns import ABOUT_EMITTER, RANGED, TEXTS, WORDS, Column, Row, find_header
+from workbench.intake.library_columns import ABOUT_EMITTER, RANGED, TEXTS, Column, Row, find_header
 from workbench.pri import KINDS, parse_mode
+from workbench.pri.kinds import WORD_FIELDS
 from workbench.pulses.columns import COMMENT_MARKS, NOT_MEASURED, TOTALS
 from workbench.spreadsheet import guarded, unguarded
 
@@ -49,7 +50,9 @@ def emitters_of(table: Sequence[Row], separator: str | None) -> list[Located]:
             raise WorkbenchError(f"{where}: it has more cells than the header. Put quotes around a list.")
         is_comment = len(row) == 1 < width and row[0].startswith(COMMENT_MARKS)
         fields = {} if is_comment else _fields(row, columns, decimal_mark, where)
-        if fields and not _is_totals(fields):
+        if _is_totals(fields):
+            log.warning("Row %d is taken for a row of totals, and is ignored.", number)
+        elif fields:
             _add_row(emitters, fields if has_kinds else _with_kind(fields), where)
     for name in ignored:
         log.warning("Column %.60r is not part of a library, and is ignored.", name)
@@ -76,7 +79,7 @@ def _field(cell: str, column: Column, decimal_mark: str) -> Any:
             return cell.removeprefix(REVISION_MARK)
         case field if field in TEXTS:
             return cell
-        case field if field in WORDS:
+        case field if field in WORD_FIELDS:
             return cell.casefold()
     return _numeric_field(cell.removesuffix("%") if "%" in column.name else cell, column, decimal_mark)
 
@@ -91,7 +94,7 @@ def _numeric_field(cell: str, column: Column, decimal_mark: str) -> Any:
 
 
 def _is_totals(fields: Fields) -> bool:
-    sums = fields.keys() - {*TEXTS, *WORDS}
+    sums = fields.keys() - {*TEXTS, *WORD_FIELDS}
     return fields.get("emitter", "").casefold() in TOTALS and bool(sums) and len(fields) == len(sums) + 1
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from itertools import chain
 from typing import Any
 
@@ -38,13 +39,15 @@ def table_trains(
                 return
             chunks = iter(PulseTable(raw, layout, (), progress))  # A column with nothing in it marks nothing.
         with in_time_order(chunks) as recording:
+            mark = sha256()
             for chunk in split(recording, registry, layout.deinterleaver, modes, progress):
                 gathering.add(chunk)
+                mark.update(chunk["toa_ns"].to_numpy().tobytes())
             names = [radar_name(number) for number in range(len(gathering))] or [WHOLE_RECORDING]
             if not gathering:
                 for chunk in recording:
                     gathering.add(chunk.with_columns(train=pl.lit(0, pl.Int64)))
-        yield from gathering.intercepts(raw.name, names, deinterleaved=True)
+        yield from gathering.intercepts(raw.name, names, recording=mark.hexdigest()[:32])
 
 
 @contextmanager

@@ -10,7 +10,8 @@ from workbench.intake.clock import EXACT_NS, LATEST_NS, NS_PER_US, nanoseconds
 from workbench.intake.numerals import Numbers
 from workbench.pulses import Ints
 
-CLOCK_TIME = r"\d:\d\d"
+CLOCK_TIME = r"\d:\d\d|\d{8}T\d{6}"
+ISO_BASIC = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)"
 ISO_YEAR = r"^(19|20)\d\d-"
 CELLS_SAMPLED = 9
 DECIMAL_PLACES = 12
@@ -64,6 +65,8 @@ def counts_ns(numbers: Numbers, unit_us: Fraction, cells: Cells) -> Ints:
 
 def _parsed_stamps(text: pl.Series) -> pl.Series:
     text = text.str.strip_chars().str.replace(",", ".", literal=True)
+    if text.head(CELLS_SAMPLED).str.contains(ISO_BASIC).any():
+        text = text.str.replace(ISO_BASIC, "${1}-${2}-${3}T${4}:${5}:${6}")
     if not text.head(CELLS_SAMPLED).str.contains(r"^\d{4}").any():
         return text.str.to_time("%H:%M:%S%.f", strict=False)
     # Polars would wrap a year that nanoseconds cannot hold.

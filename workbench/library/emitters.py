@@ -12,6 +12,7 @@ from workbench.library.differences import differences
 from workbench.records import Ambiguity, Change, Data, EmitterRecord
 from workbench.store import emitters, modes
 from workbench.store.emitters import Search
+from workbench.store.keywords import stated
 
 if TYPE_CHECKING:
     from workbench.pri import Mode
@@ -144,6 +145,11 @@ class Emitters(Base):
 
         with self.database.writing() as db:
             before = emitters.named(db, name, or_removed=True)
+            if revision is None and not before.removed and emitters.removed_among(db, [before.name]):
+                raise WorkbenchError(
+                    f'Both a live and a removed emitter are named "{name}". To bring the removed one back, '
+                    "rename the live one first. To undo a change to the live one, give --revision."
+                )
             history = {past.revision: past for past in emitters.histories(db, [before.id])[before.id]}
             if revision is None and before.revision == 1:
                 raise WorkbenchError(
@@ -224,8 +230,7 @@ def _about(description: str | None, tags: Iterable[str] | None, source: str | No
 
 
 def _checked(search: Search) -> Search:
-    for unknown in search.keys() - Search.__optional_keys__:
-        raise no_such("search field", unknown, Search.__optional_keys__)
+    search = stated(search, Search, "search field")
     if "kind" in search:
         from workbench.pri.kinds import KINDS
 

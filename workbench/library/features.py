@@ -36,9 +36,9 @@ def features_of(
     have = _keys(found)
     order = have.argsort(kind="stable")
     every = Vectors.concat([vectors for _, vectors in found])
-    return every if np.array_equal(have, keys) else every.take(
-        order[np.searchsorted(have, keys, sorter=order)]
-    ), len(missing)
+    if not np.array_equal(have, keys):
+        every = every.take(order[np.searchsorted(have, keys, sorter=order)])
+    return every, len(missing)
 
 
 def _shelf(extractor: Extractor) -> cache.Shelf:

@@ -26,7 +26,22 @@ def tasks_in(paths: Iterable[str | os.PathLike[str]], resume: bool, skip: Path |
         if not files:
             raise WorkbenchError(f"{given}: this folder holds no files.")
         tasks += [Task(str(file), file.relative_to(folder).as_posix(), True) for file in files]
-    return tasks
+    return _named_apart(tasks)
+
+
+def _named_apart(tasks: list[Task]) -> list[Task]:
+    """Files that would be stored under one name keep their paths, from the folder that they all share."""
+    paths: dict[str, set[Path]] = {}
+    for task in tasks:
+        paths.setdefault(task.source or Path(task.path).name, set()).add(Path(task.path).resolve())
+
+    def apart(task: Task) -> Task:
+        if len(namesakes := paths[task.source or Path(task.path).name]) == 1:
+            return task
+        shared = os.path.commonpath(list(namesakes))
+        return task._replace(source=Path(task.path).resolve().relative_to(shared).as_posix())
+
+    return list(map(apart, tasks))
 
 
 def _wanted(file: Path, folder: Path, library: Path | None) -> bool:

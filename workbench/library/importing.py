@@ -2,7 +2,8 @@
 
 It is a three-way merge, field by field. The base is what the file's author started from: the revision that
 an export names, or else what the last import said. Only what the file changes from that base is applied, so a
-stale file undoes nothing, and a field that both sides changed is a conflict.
+stale file undoes nothing, and a field that both sides changed is a conflict. With no base, a value that the
+emitter has had before counts as stale.
 """
 
 import json
@@ -38,15 +39,22 @@ def revision_mark(definition: Data) -> str:
 
 def plan(db: Transaction, entries: Sequence[Entry], force: bool) -> list[Step]:
     """What importing would do with each entry. Raises on the first conflict."""
-    names = [entry.emitter.name for entry in entries]
-    ids = emitters.once_named(db, names) | {
-        name: found.id for name, found in emitters.live_by_name(db, names).items()
-    }
-    stored, histories = emitters.by_id(db, ids.values()), emitters.histories(db, ids.values())
-    return [
-        _merge(entry, stored[ids[name]], histories[ids[name]], force) if name in ids else addition(entry)
-        for name, entry in zip(names, entries, strict=True)
-    ]
+    bearers = emitters.once_named(db, (entry.emitter.name for entry in entries))
+    ids = {id for each in bearers.values() for id in each}
+    stored, histories = emitters.by_id(db, ids), emitters.histories(db, ids)
+
+    def step(entry: Entry) -> Step:
+        def claim(id: int) -> tuple[bool, bool]:
+            """A name may have passed to another emitter since the export."""
+            exported = not force and bool(_since_export(entry, histories[id]))
+            return exported, not stored[id].removed and stored[id].name == entry.emitter.name
+
+        if not (candidates := bearers.get(entry.emitter.name)):
+            return addition(entry)
+        id = max(candidates, key=claim) if len(candidates) > 1 else candidates[0]
+        return _merge(entry, stored[id], histories[id], force)
+
+    return list(map(step, entries))
 
 
 def addition(entry: Entry) -> Step:
@@ -57,12 +65,13 @@ def addition(entry: Entry) -> Step:
 
 def _merge(entry: Entry, stored: Stored, history: Sequence[Past], force: bool) -> Step:
     name, offered = entry.emitter.name, entry.emitter.as_data()
-    base = None if force else _base(entry, history)
+    base, outdated = (None, []) if force else _base(entry, history)
     if stored.removed or stored.name != name:
         return _no_longer_so_named(entry, stored, base)
     current, wanted = fields_of(stored.definition), fields_of(offered)
     start = fields_of(base) if base else current
-    edits = {key: value for key, value in wanted.items() if value not in (start.get(key), current.get(key))}
+    seen = [start, current, *map(fields_of, outdated)]
+    edits = {key: value for key, value in wanted.items() if all(value != each.get(key) for each in seen)}
     for key in edits:
         if current.get(key) != start.get(key) or (key[0] and (key[0], "pri") not in current | edits):
             raise WorkbenchError(
@@ -94,10 +103,22 @@ def _no_longer_so_named(entry: Entry, stored: Stored, base: Data | None) -> Step
     return Change(name, "kept", [f"it has since been {fate} (--force adds it again)"], stored.revision), None
 
 
-def _base(entry: Entry, history: Sequence[Past]) -> Data | None:
-    if entry.revision:
-        for past in reversed(history):
-            if revision_mark(past.definition) == entry.revision:
-                return past.definition
-    imports = (past.offered or past.definition for past in reversed(history) if past.action == "imported")
-    return next(imports, None)
+def _since_export(entry: Entry, history: Sequence[Past]) -> Sequence[Past]:
+    """The history from the revision that the entry names. Empty if that is not among them."""
+    marks = (revision_mark(past.definition) for past in history) if entry.revision else ()
+    return history[
+        next((place for place, mark in enumerate(marks) if mark == entry.revision), len(history)) :
+    ]
+
+
+def _base(entry: Entry, history: Sequence[Past]) -> tuple[Data | None, list[Data]]:
+    """What the file's author started from, if that is known, and other states whose values are no news."""
+    if since := _since_export(entry, history):
+        return since[0].definition, _imports(since[1:])
+    if imports := _imports(history):
+        return imports[-1], []
+    return None, [past.definition for past in history]
+
+
+def _imports(history: Sequence[Past]) -> list[Data]:
+    return [past.offered or past.definition for past in history if past.action == "imported"]

@@ -80,6 +80,10 @@ def _emitter_ids(db: Transaction, labels: Iterable[str]) -> tuple[dict[str, int]
     names = list(dict.fromkeys(labels))
     ids = {name: stored.id for name, stored in emitters.live_by_name(db, names).items()}
     new = [Emitter(name=name) for name in names if name not in ids]
+    for name in emitters.removed_among(db, (each.name for each in new)):
+        raise WorkbenchError(
+            f'Emitter "{name}" has been removed, so nothing was added. Restore it, or register a new one.'
+        )
     new_ids = revising.save(db, [revising.Revision(None, each, each.as_data(), "added") for each in new])
     ids |= zip((each.name for each in new), new_ids, strict=True)
     return ids, [Change(each.name, "added", revision=1) for each in new]

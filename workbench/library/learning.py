@@ -7,33 +7,28 @@ from workbench.pri import Mode
 from workbench.pri.estimation import estimate_modes
 from workbench.progress import Progress
 from workbench.records import Change
-from workbench.store import Database, Transaction, emitters, modes, samples, trains
+from workbench.store import Database, Transaction, emitters, samples, trains
 from workbench.store.samples import Label
 
 
 def learn_modes(database: Database, emitter_ids: Iterable[int], progress: Progress) -> list[Change]:
-    """Estimate afresh the modes of those of these emitters that nobody has given a mode."""
+    """Estimate afresh the modes of these emitters, which nobody has given any."""
     with database.reading() as db:
-        labels: dict[int, list[Label]] = {id: [] for id in _learners(db, set(emitter_ids))}
+        labels: dict[int, list[Label]] = {id: [] for id in emitter_ids}
         for label in samples.in_use(db, labels):
             labels[label.emitter_id].append(label)
         found = {}
         for done, (id, own) in enumerate(labels.items()):
             progress("Estimating modes", done, len(labels))
             found[id] = _modes_behind(db, own)
-    if not found:
-        return []
     with database.writing() as db:
-        stored = emitters.by_id(db, _learners(db, set(found)))  # Someone may have given one a mode meanwhile.
+        stored = emitters.by_id(
+            db, emitters.learners(db, found)
+        )  # Someone may have given one a mode meanwhile.
         changes = [
             revise(db, each, each.definition | {"modes": found[id]}, "learned") for id, each in stored.items()
         ]
     return [change for change in changes if change.action != "unchanged"]
-
-
-def _learners(db: Transaction, ids: set[int]) -> list[int]:
-    told = {mode.emitter_id for mode in modes.live_of(db, ids) if not mode.learned}
-    return sorted(id for id, emitter in emitters.by_id(db, ids - told).items() if not emitter.removed)
 
 
 def _modes_behind(db: Transaction, labels: Sequence[Label]) -> list[Mode]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from workbench.errors import WorkbenchError
 from workbench.library.base import Base, checked_name
 from workbench.records import Model, Training
-from workbench.store import Transaction, answers, emitters, models, modes, samples
+from workbench.store import Transaction, emitters, models, modes, samples, standing
 from workbench.store.models import Version
 from workbench.wording import counted
 
@@ -77,7 +77,7 @@ class Models(Base):
             chosen = models.named(db, name, version)
             models.put_in_use(db, chosen.model_id, chosen.number)
             models.make_default(db, chosen.model_id)
-            answers.settle(db)
+            standing.settle(db)
         return self.model(name)
 
     def rollback_model(self, name: str, version: int | None = None) -> Model:

@@ -18,6 +18,7 @@ from workbench.library.models import how_far_behind
 from workbench.records import FileOutcome, Recognition
 from workbench.store import emitters, models, recognitions
 from workbench.store.filters import Filters
+from workbench.store.keywords import stated
 from workbench.times import When, parse_time
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 RECOGNISERS_KEPT = 4
+START_YEARS = range(1900, 3000)
 
 
 class Job(NamedTuple):
@@ -112,11 +114,14 @@ class Recognizing(Base):
         """
         from workbench.library.running import run_again
 
+        filters = stated(filters, Filters, "filter")
+        if len(ids) and filters:
+            raise WorkbenchError("Say which recognitions: either their ids, or filters.")
         job = self._job(using, True, None, None, {})
         if not (every or filters.keys() & {"verdict", "emitter"}):
             filters["verdict"] = "unknown"
         with self.database.reading() as db:
-            chosen = recognitions.subjects_of(db, ids) if ids else recognitions.subjects(db, filters)
+            chosen = recognitions.subjects_of(db, ids) if len(ids) else recognitions.subjects(db, filters)
         subjects = list({each.train_id: each for each in chosen}.values())
         subjects.sort(key=lambda subject: subject.first_run)
         recogniser = self._recogniser(job.version_id, job.library_revision)
@@ -144,7 +149,10 @@ class Recognizing(Base):
             self._warned.add(warning)
             log.warning("%s Run: workbench retrain", warning)
         site = checked_name(site, "a site") if site else None
-        return Job(version.id, revision, save, site, None if start is None else parse_time(start), reading)
+        zero = None if start is None else parse_time(start)
+        if zero and zero.year not in START_YEARS:
+            raise WorkbenchError(f"The start, {zero:%Y-%m-%d}, cannot be right. Check its year.")
+        return Job(version.id, revision, save, site, zero, reading)
 
     def _recognize(
         self, pulses: Pulses, source: str, job: Job, fingerprint: str | None = None

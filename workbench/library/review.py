@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from workbench.errors import NotFoundError, WorkbenchError, no_such
+from workbench.errors import NotFoundError, WorkbenchError
 from workbench.library.emitters import Emitters
-from workbench.library.samples import Samples, set_removed
+from workbench.library.samples import Samples, require_mode
 from workbench.records import Change, Discovery, Recognition
-from workbench.store import Transaction, answers, emitters, modes, recognitions, samples
-from workbench.store.filters import Filters, stored_source
+from workbench.store import Transaction, answers, emitters, modes, recognitions, samples, standing
+from workbench.store.filters import Filters
 from workbench.store.samples import Label
 
 MOST_UNKNOWNS_GROUPED = 50_000  # The newest. Filters reach older ones.
@@ -17,32 +17,27 @@ MOST_UNKNOWNS_GROUPED = 50_000  # The newest. Filters reach older ones.
 class Reviewing(Emitters, Samples):
     def confirm(self, id: int) -> Recognition:
         """Agree with a match. The train becomes a sample, and the review its current answer."""
+        return self.confirm_all([id])[0]
+
+    def confirm_all(self, ids: Sequence[int]) -> list[Recognition]:
+        """Confirm every one of these, or none."""
         with self.database.writing() as db:
-            answer = recognitions.by_id(db, id)
-            if answer.verdict != "match":
-                raise WorkbenchError(
-                    f"Recognition {id} is {answer.verdict}, so it names no emitter to confirm. "
-                    f"Run: workbench recognition correct {id} EMITTER"
-                )
-            emitter_id = recognitions.emitter_of(db, id)
-            if emitters.by_id(db, [emitter_id])[emitter_id].removed:
-                raise WorkbenchError(
-                    f'Emitter "{answer.emitter}" has been removed. Restore it, or correct the answer.'
-                )
-            return _review(db, answer, "confirmed", emitter_id, answer.mode)
+            done = [_confirm(db, id) for id in ids]
+        self._learn_modes(id for _, touched in done for id in touched)
+        return [review for review, _ in done]
 
     def correct(self, id: int, emitter: str | None, mode: str | None = None) -> Recognition:
         """Say which emitter a train really is, which makes it a sample, or None if it is none of them."""
         with self.database.writing() as db:
-            answer = recognitions.by_id(db, id)
-            chosen = None if emitter is None else emitters.named(db, emitter)
-            known = [each["name"] for each in chosen.definition["modes"]] if chosen else []
-            if mode is not None and mode not in known:
-                raise no_such(f"mode of {emitter}", mode, known)
-            mode = known[0] if len(known) == 1 else mode
-            review = _review(db, answer, "corrected", chosen.id if chosen else None, mode)
-        if chosen and not known:
-            self._learn_modes([chosen.id])
+            answer, emitter_id = recognitions.by_id(db, id), None
+            if emitter is not None:
+                require_mode(db, emitter_id := emitters.named(db, emitter).id, emitter, mode)
+                given = [
+                    each.definition["name"] for each in modes.live_of(db, [emitter_id]) if not each.learned
+                ]
+                mode = given[0] if len(given) == 1 and mode is None else mode
+            review, touched = _review(db, answer, "corrected", emitter_id, mode)
+        self._learn_modes(touched)
         return review
 
     def register_recognition(self, id: int, name: str, mode: str = "main") -> Change:
@@ -88,11 +83,11 @@ class Reviewing(Emitters, Samples):
     def _set_answers_removed(
         self, ids: Sequence[int], run: int | None, source: str | None, removed: bool
     ) -> int:
-        if sum((bool(ids), run is not None, source is not None)) != 1:
+        if sum((len(ids) > 0, run is not None, source is not None)) != 1:
             raise WorkbenchError("Say which recognitions: their ids, or --run, or --source.")
         with self.database.writing() as db:
             recognitions.require(db, ids)
-            picks = answers.among(ids, run, source and stored_source(db, source))
+            picks = answers.among(db, ids, run, source)
             changed = [row for pick in picks for row in answers.set_removed(db, pick, removed)]
             if not changed:
                 raise NotFoundError(f"There is nothing there to {'remove' if removed else 'restore'}.")
@@ -102,35 +97,64 @@ class Reviewing(Emitters, Samples):
         return len(changed)
 
 
+def _confirm(db: Transaction, id: int) -> tuple[Recognition, set[int]]:
+    answer = recognitions.by_id(db, id)
+    if answer.verdict != "match":
+        raise WorkbenchError(
+            f"Recognition {id} is {answer.verdict}, so it names no emitter to confirm. "
+            f"Run: workbench recognition correct {id} EMITTER"
+        )
+    emitter_id = recognitions.emitter_of(db, id)
+    if emitters.by_id(db, [emitter_id])[emitter_id].removed:
+        raise WorkbenchError(
+            f'Emitter "{answer.emitter}" has been removed. Restore it, or correct the answer.'
+        )
+    return _review(db, answer, "confirmed", emitter_id, answer.mode)
+
+
 def _review(
     db: Transaction, answer: Recognition, review: str, emitter_id: int | None, mode: str | None
-) -> Recognition:
+) -> tuple[Recognition, set[int]]:
+    """Gives also the emitters whose samples changed."""
     assert answer.id is not None
     if answer.standing == "removed":
         raise WorkbenchError(f"Recognition {answer.id} has been removed. Restore it first.")
     own = modes.live_of(db, [emitter_id]) if emitter_id else []
-    mode_id = next((each.id for each in own if each.definition["name"] == mode), None)
-    review_id = answers.save_review(db, answer.id, review, emitter_id, mode_id)
+    named = next((each for each in own if each.definition["name"] == mode), None)
+    review_id = answers.save_review(db, answer.id, review, emitter_id, named.id if named else None)
     train_id = recognitions.train_of(db, answer.id)
-    answers.settle(db, [train_id])
-    if emitter_id:
+    standing.settle(db, [train_id])
+    if named and named.learned and review == "confirmed":
+        mode = None  # The name of an estimate is no label: the next estimate may use it otherwise.
+    old = samples.of_trains(db, [train_id]).get(train_id)
+    if emitter_id and not old:
         samples.save(
             db, [Label(train_id, emitter_id, mode, answer.source, answer.train, answer.pulses, review)]
         )
-    else:
-        set_removed(db, samples.of_trains(db, [train_id]).values(), True)
-    return recognitions.by_id(db, review_id)
+    elif old:
+        samples.save(db, [_reviewed(old, review, emitter_id, mode)])
+    return recognitions.by_id(db, review_id), set(filter(None, (emitter_id, old and old.emitter_id)))
+
+
+def _reviewed(label: Label, review: str, emitter_id: int | None, mode: str | None) -> Label:
+    """A sample as a review leaves it. One that was added by hand keeps that origin if the review agrees."""
+    if emitter_id is None:
+        return label._replace(origin=review, removed=True)
+    agrees = label.emitter_id == emitter_id and mode in (None, label.mode or mode) and not label.removed
+    if label.origin == "added" and agrees:
+        return label
+    return label._replace(emitter_id=emitter_id, mode=mode, origin=review, removed=False)
 
 
 def _follow_reviews(db: Transaction, train_ids: set[int]) -> set[int]:
-    """Make the samples that came from reviews agree with the reviews that now stand. Gives their emitters."""
-    standing = recognitions.reviewed(db, train_ids)
-    before = [label for label in samples.of_trains(db, train_ids).values() if label.origin != "added"]
+    """Make the samples agree with the reviews that now stand. Gives their emitters."""
+    reviews, before = recognitions.reviewed(db, train_ids), samples.of_trains(db, train_ids).values()
+    from_reviews = [label for label in before if label.origin != "added"]
     after = [
-        label._replace(emitter_id=review.emitter_id, mode=review.mode, origin=review.review, removed=False)
-        if (review := standing.get(label.train_id)) and review.emitter_id
-        else label._replace(removed=True)
-        for label in before
+        _reviewed(label, review.review, review.emitter_id, review.mode)
+        if (review := reviews.get(label.train_id))
+        else label
+        for label in (*samples.as_added(db, from_reviews), *set(before).difference(from_reviews))
     ]
     samples.save(db, after)
-    return {label.emitter_id for label in before + after}
+    return {label.emitter_id for label in (*before, *after)}

@@ -10,7 +10,7 @@ from workbench.library.recogniser import Recogniser
 from workbench.plugin import Predictions
 from workbench.pulses import Trains
 from workbench.records import Recognition, Run
-from workbench.store import Database, Transaction, answers, trains
+from workbench.store import Database, Transaction, answers, standing, trains
 from workbench.store.answers import Answer, Heard
 from workbench.store.bulk import in_chunks, user
 from workbench.store.recognitions import Subject
@@ -32,13 +32,16 @@ class Running:
         self._heard: list[Heard] = []
         self._answers: list[Answer] = []
         self._packed: list[Packed] = []
+        self._circumstances = ""
+        self._recording: str | None = None
 
     def listen(self, source: Iterable[Intercepts], start: datetime | None, keep_pulses: bool) -> None:
-        packer = Packer(f"{self._run.site or ''}\n{start or ''}".strip("\n"))
+        packer, self._circumstances = Packer(), f"{self._run.site or ''} {start or ''}"
 
         def batches() -> Iterator[Batch]:
             for batch in source:
                 self._run.source = self._run.source or batch.source
+                self._recording = batch.recording and f"{batch.recording} {self._circumstances}"
                 if keep_pulses:
                     self._packed += packer.pack(batch.trains)
                 yield batch.trains, heard_in(batch, start)
@@ -57,23 +60,28 @@ class Running:
                 self._take(*last)
 
     def save(self, db: Transaction, fingerprint: str | None) -> None:
-        self.save_answers(db, *trains.save(db, self._packed), fingerprint)
+        """Known pulses are the known train, unless the site or time that the user states contradicts that."""
+        ids = trains.stored_ids(db, self._packed)
+        pairs = zip(self._packed, self._heard, strict=True)
+        times = {ids[train.digest]: heard.heard_at for train, heard in pairs if train.digest in ids}
+        others = standing.heard_otherwise(db, self._run.site, times)
+        packed = [
+            train.apart(self._circumstances) if ids.get(train.digest) in others else train
+            for train in self._packed
+        ]
+        self.save_answers(db, *trains.save(db, packed), fingerprint=fingerprint, recording=self._recording)
 
     def save_answers(
-        self,
-        db: Transaction,
-        train_ids: Sequence[int],
-        known: Iterable[int],
-        fingerprint: str | None = None,
-        rerun_of: int | None = None,
+        self, db: Transaction, train_ids: Sequence[int], known: Iterable[int], **links: str | int | None
     ) -> None:
         """`known` are the trains that may have answers already."""
         run, version = self._run, self._recogniser.version
         run.trains = len(self._answers)
-        run.id = answers.save_run(db, run, version, fingerprint, rerun_of)
+        run.id = answers.save_run(db, run, version, **links)
         ids = answers.save(db, run, version, train_ids, self._heard, self._answers)
-        answers.settle(db, known)
-        older = answers.superseded(db, run.id)
+        standing.settle(db, known)
+        standing.settle_recordings(db, [run.id])
+        older = standing.superseded(db, run.id)
         for id, result in zip(ids, self.results, strict=True):
             result.id, result.run, result.standing = id, run.id, "older" if id in older else "current"
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Unpack
 
-from workbench.errors import WorkbenchError
+from workbench.errors import NotFoundError, WorkbenchError, no_such
 from workbench.library.base import Base, Pulses, Reading
 from workbench.records import Change, Sample, SamplesAdded
-from workbench.store import Transaction, emitters, samples
-from workbench.store.samples import Label, SampleFilter
+from workbench.store import Transaction, emitters, modes, samples
+from workbench.store.samples import SampleFilter
 
 
 class Samples(Base):
@@ -49,6 +49,7 @@ class Samples(Base):
         """Move samples to another emitter of the library. Gives how many there were."""
         with self.database.writing() as db:
             emitter_id, before = emitters.named(db, emitter).id, samples.by_id(db, ids)
+            require_mode(db, emitter_id, emitter, mode)
             samples.save(db, [label._replace(emitter_id=emitter_id, mode=mode) for label in before])
         self._learn_modes({emitter_id, *(label.emitter_id for label in before)})
         return len(before)
@@ -61,23 +62,32 @@ class Samples(Base):
         return self._set_samples_removed(ids, wanted, False)
 
     def _set_samples_removed(self, ids: Sequence[int], wanted: SampleFilter, removed: bool) -> int:
-        if bool(ids) == bool(wanted):
+        if (len(ids) > 0) == any(wanted.values()):
             raise WorkbenchError("Say which samples: either their ids, or --emitter or --source.")
         with self.database.writing() as db:
             chosen = (
-                samples.by_id(db, ids) if ids else samples.matching(db, wanted | {"removed": not removed})
+                samples.by_id(db, ids)
+                if len(ids)
+                else samples.matching(db, wanted | {"removed": not removed})
             )
-            changed = set_removed(db, chosen, removed)
+            if not chosen:
+                raise NotFoundError(f"There is nothing there to {'remove' if removed else 'restore'}.")
+            changed = [label._replace(removed=removed) for label in chosen if label.removed != removed]
+            samples.save(db, changed)
         self._learn_modes(label.emitter_id for label in changed)
         return len(changed)
 
     def _learn_modes(self, emitter_ids: Iterable[int]) -> list[Change]:
+        with self.database.reading() as db:
+            if not (learners := emitters.learners(db, emitter_ids)):
+                return []
         from workbench.library.learning import learn_modes
 
-        return learn_modes(self.database, emitter_ids, self.progress)
+        return learn_modes(self.database, learners, self.progress)
 
 
-def set_removed(db: Transaction, labels: Iterable[Label], removed: bool) -> list[Label]:
-    changed = [label._replace(removed=removed) for label in labels if label.removed != removed]
-    samples.save(db, changed)
-    return changed
+def require_mode(db: Transaction, emitter_id: int, emitter: str, mode: str | None) -> None:
+    """A label may name a new mode only of an emitter that learns its modes from its samples."""
+    known = [each.definition["name"] for each in modes.live_of(db, [emitter_id])]
+    if mode is not None and mode not in known and not emitters.learners(db, [emitter_id]):
+        raise no_such(f"mode of {emitter}", mode, known)

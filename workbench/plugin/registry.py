@@ -2,7 +2,9 @@
 
 import logging
 import re
+import sys
 from collections.abc import Iterator, Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
@@ -26,7 +28,7 @@ KINDS: dict[str, type[Plugin]] = {
 }
 BUNDLED = "emitter-workbench"
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")  # A dot or colon would split a setting or pair.
-NAME_RULE = "letters and digits that start with a letter, with - between words"
+NAME_RULE = "a ClassVar[str] of letters and digits that starts with a letter, with - between words"
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class Registry:
         points = [(*_package(point.dist), point) for point in entry_points(group=hooks.PROJECT)]
         for package, version, point in sorted(points, key=lambda found: (found[0] != BUNDLED, found[0])):
             try:
-                self.register(point.load(), package, version)
+                with redirect_stdout(sys.stderr):  # What a plugin prints is no part of the results.
+                    self.register(point.load(), package, version)
             except (Exception, SystemExit) as error:
                 self._report(f'Plugin "{point.name}" of {package} failed to load: {in_one_line(error)}')
 
@@ -107,7 +110,9 @@ def instantiate(plugin: type[Kind], settings: Mapping[str, Any]) -> Kind:
     """The plugin with these settings, or an error that names it and the setting at fault."""
     name = getattr(plugin, "name", plugin.__name__)
     try:
-        return plugin.model_validate(settings)
+        created = plugin.model_validate(settings)
+        created.model_dump_json()  # A model's settings are stored as JSON.
+        return created
     except ValidationError as error:
         raise invalid(name, error) from None
     except Exception as error:

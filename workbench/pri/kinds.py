@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from workbench.pri.pattern import Pattern, Position
 from workbench.pri.values import Count, Definition, Number, OneOrMore, Value, bounds
@@ -14,6 +14,7 @@ LONGEST_CYCLE = 4096  # Intervals. Civil radars repeat within about a hundred.
 
 Levels = Annotated[tuple[Value, ...], OneOrMore, Field(min_length=1, max_length=LONGEST_CYCLE)]
 Steps = Annotated[int, Field(ge=2, le=LONGEST_CYCLE)]
+WORD_FIELDS = ("kind", "order", "jitter_shape")
 SHARED_FIELDS = ("jitter", "jitter_shape", "tolerance")
 
 
@@ -147,7 +148,21 @@ def _exactly(intervals_us: Iterable[float]) -> list[Position]:
     return [Position(interval, interval) for interval in intervals_us]
 
 
-Pri = Annotated[Fixed | Staggered | Jittered | Sliding | Dwell | Wobulated, Field(discriminator="kind")]
+def _of_a_kind(raw: Any) -> Any:
+    """The fields with their words in lower case, if they name a kind."""
+    if not isinstance(raw, dict):
+        return raw
+    words = {field: raw[field].casefold() for field in WORD_FIELDS if isinstance(raw.get(field), str)}
+    if words.get("kind") not in KINDS:
+        raise ValueError(f"its kind must be one of: {', '.join(KINDS)}")
+    return raw | words
+
+
+Pri = Annotated[
+    Fixed | Staggered | Jittered | Sliding | Dwell | Wobulated,
+    Field(discriminator="kind"),
+    BeforeValidator(_of_a_kind),
+]
 KINDS: dict[str, type[PriModel]] = {
     kind.model_fields["kind"].default: kind for kind in PriModel.__subclasses__()
 }

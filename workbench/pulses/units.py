@@ -46,7 +46,7 @@ def folded(text: str) -> str:
     """Lower-case text with one spelling of µ and °."""
     plain = unicodedata.normalize("NFKC", text).casefold()
     # A µ saved in a Windows code page reaches us as the replacement character, and must not vanish.
-    return plain.replace("μ", "u").replace("\ufffds", "us").replace("°", "deg")
+    return plain.replace("μ", "u").replace("\ufffds", "us").replace("°", "deg").replace("(\ufffd)", "(deg)")
 
 
 def worth(unit: str, dimension: Dimension) -> Fraction | None:

@@ -1,15 +1,18 @@
-"""Writing recognitions, and keeping one current answer for each train."""
+"""Writing recognitions, and taking them back."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, case, insert, literal, or_, select, true, update
+from sqlalchemy import ColumnElement, Connection, insert, literal, or_, select, update
 
+from workbench.errors import WorkbenchError
 from workbench.records import Run
 from workbench.store.bulk import in_chunks, insert_columns, new_ids, user
 from workbench.store.models import Version
-from workbench.store.tables import models, recognitions, runs
+from workbench.store.sources import stored_source
+from workbench.store.standing import settle, settle_recordings
+from workbench.store.tables import recognitions, runs
 from workbench.times import now
 from workbench.verdict import Verdict
 
@@ -40,13 +43,11 @@ class Answer(NamedTuple):
     """For each: its emitter's id, its mode's id or -1, its score, and then the run's evidence."""
 
 
-def save_run(
-    db: Connection, run: Run, version: Version, fingerprint: str | None = None, rerun_of: int | None = None
-) -> int:
+def save_run(db: Connection, run: Run, version: Version, **links: str | int | None) -> int:
+    """`links` are its `fingerprint`, `recording` and `rerun_of`."""
     run_id = new_ids(db, runs, 1)[0]
     values = {column.name: getattr(run, column.name) for column in runs.c if hasattr(run, column.name)}
-    links = {"id": run_id, "version_id": version.id, "fingerprint": fingerprint, "rerun_of": rerun_of}
-    db.execute(insert(runs).values(values | links))
+    db.execute(insert(runs).values(values | links | {"id": run_id, "version_id": version.id}))
     return run_id
 
 
@@ -99,12 +100,15 @@ def set_removed(db: Connection, which: ColumnElement[bool], removed: bool) -> li
     is_removed = recognitions.c.standing == "removed"
     change = update(recognitions).where(which, ~is_removed if removed else is_removed)
     change = change.values(standing="removed" if removed else "older")
-    changed = list(db.execute(change.returning(recognitions.c.train_id, recognitions.c.review)))
+    changed = list(db.execute(change.returning(*recognitions.c["train_id", "review", "run_id"])))
     settle(db, {row.train_id for row in changed})
+    settle_recordings(db, {row.run_id for row in changed})
     return changed
 
 
-def among(ids: Sequence[int], run: int | None, source: str | None) -> list[ColumnElement[bool]]:
+def among(
+    db: Connection, ids: Sequence[int], run: int | None, source: str | None
+) -> list[ColumnElement[bool]]:
     """Conditions that pick these answers, those of a run and its reruns, and those of a source."""
     picks: list[ColumnElement[bool]] = [recognitions.c.id.in_(chunk) for chunk in in_chunks(ids)]
     if run is not None:
@@ -112,35 +116,12 @@ def among(ids: Sequence[int], run: int | None, source: str | None) -> list[Colum
             recognitions.c.run_id.in_(select(runs.c.id).where(or_(runs.c.id == run, runs.c.rerun_of == run)))
         )
     if source is not None:
-        picks.append(recognitions.c.source == source)
+        name = stored_source(db, runs.c.source, source)
+        namesakes = db.scalars(select(runs.c.id).filter_by(source=name, rerun_of=None).limit(2)).all()
+        if name != source and len(namesakes) > 1:
+            raise WorkbenchError(
+                f'Several runs have the source "{name}", perhaps from other folders. Choose one with --run '
+                "(see: workbench recognition runs), or give that name to take them all."
+            )
+        picks.append(recognitions.c.source == name)
     return picks
-
-
-def settle(db: Connection, train_ids: Iterable[int] | None = None) -> None:
-    """Choose again the current answer of these trains, or of all."""
-    scopes = (
-        [true()] if train_ids is None else [recognitions.c.train_id.in_(ids) for ids in in_chunks(train_ids)]
-    )
-    for scope in scopes:
-        db.execute(update(recognitions).where(scope, misjudged()).values(standing=_due_standing()))
-
-
-def superseded(db: Connection, run_id: int) -> set[int]:
-    """The run's answers that are not current, because a review or the default model has the say."""
-    return set(db.scalars(select(recognitions.c.id).filter_by(run_id=run_id, standing="older")))
-
-
-def misjudged() -> ColumnElement[bool]:
-    return recognitions.c.standing.not_in(["removed", _due_standing()])
-
-
-def _due_standing() -> ColumnElement[str]:
-    """The current answer is a person's latest review, else the default model's latest, else the latest."""
-    rival = recognitions.alias("rival")
-    default = select(models.c.id).where(models.c.is_default).scalar_subquery()
-    rank = case((rival.c.review.is_not(None), 0), (rival.c.model_id == default, 1), else_=2)
-    best = select(rival.c.id).where(
-        rival.c.train_id == recognitions.c.train_id, rival.c.standing != "removed"
-    )
-    winner = best.order_by(rank, rival.c.id.desc()).limit(1).correlate(recognitions).scalar_subquery()
-    return case((recognitions.c.id == winner, "current"), else_="older")

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, select
 
+from workbench.store.columns import Whole
 from workbench.store.engines import is_sqlite
 
 MOST_PARAMETERS = 10_000  # Stock SQLite allows 32,766 in a statement, and Postgres 65,535.
@@ -53,10 +54,16 @@ def insert_rows(
 def insert_columns(db: Connection, table: Table, columns: Mapping[str, Iterable[Any]], **same: Any) -> None:
     """As `insert_rows`, straight through the driver: SQLAlchemy's work for each row is slow."""
     convert = {
-        column.name: column.type.dialect_impl(db.dialect).bind_processor(db.dialect) for column in table.c
+        column.name: column.type.dialect_impl(db.dialect).bind_processor(db.dialect)
+        for column in table.c
+        if column.type is not Whole
     }
-    values = [map(step, column) if (step := convert[name]) else column for name, column in columns.items()]
-    constants = [repeat(step(value) if (step := convert[name]) else value) for name, value in same.items()]
+    values = [
+        map(step, column) if (step := convert.get(name)) else column for name, column in columns.items()
+    ]
+    constants = [
+        repeat(step(value) if (step := convert.get(name)) else value) for name, value in same.items()
+    ]
     rows, names = zip(*values, *constants, strict=False), [*columns, *same]
     target = f"{table.name} ({', '.join(map(db.dialect.identifier_preparer.quote, names))})"
     cursor: Any = db.connection.cursor()

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, func, select
 
 from workbench.errors import WorkbenchError
 from workbench.pri import parse_emitter
-from workbench.store import answers, models, modes, schema, tables
 from workbench.store import emitters as stored_emitters
+from workbench.store import models, modes, schema, standing, tables
 from workbench.store.engines import is_sqlite
 from workbench.store.trains import checksum
 
@@ -76,5 +76,5 @@ def _is_whole_archive(state: bytes) -> bool:
 
 
 def _answer_problems(db: Connection) -> Iterator[str]:
-    if wrong := db.scalar(select(func.count()).select_from(tables.recognitions).where(answers.misjudged())):
+    if wrong := db.scalar(select(func.count()).select_from(tables.recognitions).where(standing.misjudged())):
         yield f"{wrong:,} recognitions are wrongly marked current or older. `workbench model use` mends that."

@@ -1,11 +1,25 @@
 """Column types that behave the same on SQLite and Postgres."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import JSON, BigInteger, Column, DateTime, Dialect, ForeignKey, Integer, Text, TypeDecorator
 
-Whole = BigInteger().with_variant(Integer, "sqlite")  # Only INTEGER makes SQLite's key the row's own id.
+
+class _SqliteWhole(Integer):
+    """Only INTEGER makes SQLite's key the row's own id."""
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], Any]:
+        return _bindable
+
+
+def _bindable(value: Any) -> Any:
+    """The driver would take a NumPy integer for a blob, which equals no id."""
+    return value if value is None else int(value)
+
+
+Whole = BigInteger().with_variant(_SqliteWhole, "sqlite")
 Name = Text().with_variant(Text(collation="C"), "postgresql")  # Sorts as SQLite does.
 Json = JSON(none_as_null=True)
 

@@ -90,6 +90,14 @@ def by_id(db: Connection, ids: Iterable[int]) -> dict[int, Stored]:
     return {row.id: Stored._make(row) for row in rows_with(db, STORED, emitters.c.id, ids)}
 
 
+def learners(db: Connection, ids: Iterable[int]) -> list[int]:
+    """Those of these emitters that nobody has given a mode, and so learn theirs from their samples."""
+    given = select(modes.c.id).filter_by(emitter_id=emitters.c.id, retired_in=None, learned=False).exists()
+    return sorted(
+        row.id for row in rows_with(db, select(emitters.c.id).where(LIVE, ~given), emitters.c.id, set(ids))
+    )
+
+
 def all_live(db: Connection) -> list[Stored]:
     return [Stored._make(row) for row in db.execute(STORED.where(LIVE).order_by(emitters.c.name))]
 
@@ -98,10 +106,20 @@ def names(db: Connection) -> dict[int, str]:
     return dict(db.execute(select(emitters.c.id, emitters.c.name)).all())
 
 
-def once_named(db: Connection, names: Iterable[str]) -> dict[str, int]:
-    """For each name, the emitter that last bore it."""
-    query = select(revisions.c.name, revisions.c.emitter_id).order_by(revisions.c.id)
-    return dict(rows_with(db, query, revisions.c.name, names))
+def once_named(db: Connection, names: Iterable[str]) -> dict[str, list[int]]:
+    """For each name, the emitters that have borne it, the latest first."""
+    bearer = revisions.c["name", "emitter_id"]
+    query = select(*bearer).group_by(*bearer).order_by(func.max(revisions.c.id).desc())
+    found: dict[str, list[int]] = {}
+    for name, emitter_id in rows_with(db, query, revisions.c.name, names):
+        found.setdefault(name, []).append(emitter_id)
+    return found
+
+
+def removed_among(db: Connection, names: Iterable[str]) -> list[str]:
+    """Those of these names that a removed emitter has."""
+    query = select(emitters.c.name).where(emitters.c.removed)
+    return [row.name for row in rows_with(db, query, emitters.c.name, names)]
 
 
 def removed_at(db: Connection, library_revision: int) -> list[int]:

@@ -1,21 +1,27 @@
 """Which recognitions a query is about."""
 
 from collections.abc import Iterator
-from pathlib import PurePath
 from typing import Any, TypedDict, get_args
 
-from sqlalchemy import ColumnElement, Connection, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, literal_column, or_, select, true
 
 from workbench.errors import WorkbenchError, no_such
 from workbench.spans import Sought, parse_span, positive_span
 from workbench.store import emitters
+from workbench.store.columns import Whole
+from workbench.store.keywords import stated
 from workbench.store.modes import with_band
-from workbench.store.tables import models, recognitions, runs
+from workbench.store.sources import stored_source
+from workbench.store.tables import MEASURED, models, recognitions, runs
 from workbench.times import When, parse_time
 from workbench.verdict import Verdict
 
 PRI_SHARE, RF_SHARE, AOA_MARGIN_DEG = 0.01, 0.005, 5.0  # How far a single number reaches.
+RARE = 2000  # Rows. Sorting this many takes about as long as finding a page of them among a million.
 column = recognitions.c
+UNINDEXED = {name: column[name] + literal_column("0") for name in MEASURED}  # No index serves a sum.
+
+Condition = ColumnElement[bool]
 
 
 class Filters(TypedDict, total=False):
@@ -39,65 +45,79 @@ class Filters(TypedDict, total=False):
     """Only the answers that were taken back."""
 
 
-def conditions(db: Connection, filters: Filters) -> list[ColumnElement[Any]]:
-    for name in filters.keys() - Filters.__optional_keys__:
-        raise no_such("filter", name, Filters.__optional_keys__)
-    return [_standing(filters), *_naming(db, filters), *_measured(filters)]
+def conditions(db: Connection, filters: Filters, *, by_time: bool = True) -> list[Condition]:
+    """`by_time` says that the query is ordered by time, and may stop early.
+
+    It should then start from a measured value only if that is rare. SQLite cannot tell, so this looks.
+    """
+    filters = stated(filters, Filters, "filter")
+    measured = list(_measured(db, filters, column))
+    if by_time and measured:
+        found = (select(column.id).where(each).correlate(None) for each in measured)
+        rare = next((ids for ids in found if count_up_to(db, ids, RARE) < RARE), None)
+        measured = [*_measured(db, filters, UNINDEXED), true() if rare is None else column.id.in_(rare)]
+    return [_standing(filters), *_naming(db, filters), *_timed(filters), *measured]
 
 
-def stored_source(db: Connection, source: str) -> str:
-    """A source is stored without its folder, but people type the path that they recognised."""
-    known = db.scalar(select(runs.c.id).where(runs.c.source == source).limit(1))
-    return source if known else PurePath(source).name
+def count_up_to(db: Connection, rows: Select[Any], most: int | None) -> int:
+    return db.execute(select(func.count()).select_from(rows.limit(most).subquery())).scalar_one()
 
 
-def _standing(filters: Filters) -> ColumnElement[bool]:
+def _standing(filters: Filters) -> Condition:
     if filters.get("removed"):
         return column.standing == "removed"
     return column.standing != "removed" if filters.get("history") else column.standing == "current"
 
 
-def _naming(db: Connection, filters: Filters) -> Iterator[ColumnElement[Any]]:
+def _naming(db: Connection, filters: Filters) -> Iterator[Condition]:
+    # A library has few sites and verdicts, so beside a narrower name their indexes would only mislead SQLite.
+    narrower = filters.keys() & {"emitter", "source", "run"}
+    site, verdict = (each + "" if narrower else each for each in (column.site, column.verdict))
     if "emitter" in filters:
         yield column.emitter_id == emitters.named(db, filters["emitter"], or_removed=True).id
     if "verdict" in filters:
         if filters["verdict"] not in get_args(Verdict):
             raise no_such("verdict", filters["verdict"], get_args(Verdict))
-        yield column.verdict == filters["verdict"]
+        yield verdict == filters["verdict"]
     if "model" in filters:
         ids = dict(db.execute(select(models.c.name, models.c.id)).all())
         if filters["model"] not in ids:
             raise no_such("model", filters["model"], ids)
         yield column.model_id == ids[filters["model"]]
     if "source" in filters:
-        yield column.source == stored_source(db, filters["source"])
+        yield column.source == stored_source(db, runs.c.source, filters["source"])
     if "site" in filters:
-        yield column.site == filters["site"]
+        yield site == filters["site"]
     if "run" in filters:
         yield column.run_id == filters["run"]
 
 
-def _measured(filters: Filters) -> Iterator[ColumnElement[Any]]:
+def _timed(filters: Filters) -> Iterator[Condition]:
     if "since" in filters:
         yield column.time >= parse_time(filters["since"])
     if "until" in filters:
         yield column.time <= parse_time(filters["until"], end_of_day=True)
+
+
+def _measured(db: Connection, filters: Filters, value: Any) -> Iterator[Condition]:
+    """`value` gives each of MEASURED by its name."""
     if "min_confidence" in filters:
         if not 0 <= filters["min_confidence"] <= 1:
             raise WorkbenchError("min-confidence must be from 0 to 1, as in 0.99.")
-        yield column.confidence >= filters["min_confidence"]
+        yield value["confidence"] >= filters["min_confidence"]
     if "pri" in filters:
-        of_mode = column.mode_id.in_(with_band("pri_us", *positive_span(filters["pri"], "pri")))
-        yield or_(column.pri_us.between(*positive_span(filters["pri"], "pri", share=PRI_SHARE)), of_mode)
+        # Written out, since a subquery within an OR can use no index.
+        ids = db.scalars(with_band("pri_us", *positive_span(filters["pri"], "pri")).distinct()).all()
+        of_mode = value["mode_id"].in_(bindparam(None, ids, Whole, expanding=True, literal_execute=True))
+        near = value["pri_us"].between(*positive_span(filters["pri"], "pri", share=PRI_SHARE))
+        yield or_(near, of_mode) if ids else near
     if "rf" in filters:
-        yield column.rf_mhz.between(*positive_span(filters["rf"], "rf", share=RF_SHARE))
+        yield value["rf_mhz"].between(*positive_span(filters["rf"], "rf", share=RF_SHARE))
     if "aoa" in filters:
-        yield _in_sector(*parse_span(filters["aoa"], "aoa", margin=AOA_MARGIN_DEG))
+        yield _in_sector(value["aoa_deg"], *parse_span(filters["aoa"], "aoa", margin=AOA_MARGIN_DEG))
 
 
-def _in_sector(start_deg: float, stop_deg: float) -> ColumnElement[bool]:
+def _in_sector(aoa_deg: ColumnElement[float], start_deg: float, stop_deg: float) -> Condition:
     width_deg = 360 if stop_deg - start_deg >= 360 else (stop_deg - start_deg) % 360
     low_deg = start_deg % 360
-    return or_(
-        column.aoa_deg.between(low_deg, low_deg + width_deg), column.aoa_deg <= low_deg + width_deg - 360
-    )
+    return or_(aoa_deg.between(low_deg, low_deg + width_deg), aoa_deg <= low_deg + width_deg - 360)

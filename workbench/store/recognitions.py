@@ -10,7 +10,7 @@ from workbench.errors import NotFoundError
 from workbench.records import Data, Recognition, Run
 from workbench.store.answers import Answer, Heard
 from workbench.store.bulk import rows_with
-from workbench.store.filters import Filters, conditions
+from workbench.store.filters import Filters, conditions, count_up_to
 from workbench.store.results import Names, Review, as_recognition
 from workbench.store.tables import emitters, model_versions, models, modes, recognitions, runs
 
@@ -54,8 +54,7 @@ def find(db: Connection, filters: Filters, limit: int | None, before: int | None
 
 
 def count(db: Connection, filters: Filters, most: int | None) -> int:
-    found = select(column.id).where(*conditions(db, filters)).limit(most).subquery()
-    return db.execute(select(func.count()).select_from(found)).scalar_one()
+    return count_up_to(db, select(column.id).where(*conditions(db, filters, by_time=False)), most)
 
 
 def by_id(db: Connection, id: int) -> Recognition:
@@ -122,7 +121,8 @@ def stats(db: Connection, by: Grouping, filters: Filters) -> list[Data]:
         for verdict in ("match", "ambiguous", "unknown")
     ]
     times = func.min(column.time).label("first"), func.max(column.time).label("last")
-    totals = select(group, *figures, *times).where(*conditions(db, filters)).group_by(group).subquery()
+    chosen = conditions(db, filters, by_time=False)
+    totals = select(group, *figures, *times).where(*chosen).group_by(group).subquery()
     name = (
         select(emitters.c.name).where(emitters.c.id == totals.c.name).scalar_subquery()
         if by == "emitter"

@@ -9,6 +9,8 @@ from workbench.errors import NotFoundError
 from workbench.records import Sample
 from workbench.store import emitters as stored_emitters
 from workbench.store.bulk import highest, insert_rows, new_ids, rows_with, user
+from workbench.store.keywords import stated
+from workbench.store.sources import stored_source
 from workbench.store.tables import emitters, sample_changes, samples
 from workbench.times import now
 
@@ -47,6 +49,18 @@ def changed_since(db: Connection, sample_revision: int) -> int:
 def of_trains(db: Connection, train_ids: Iterable[int]) -> dict[int, Label]:
     """The labels that these trains have, by train."""
     return {row.train_id: Label(*row[1:]) for row in rows_with(db, LABELS, samples.c.train_id, train_ids)}
+
+
+def as_added(db: Connection, labels: Sequence[Label]) -> list[Label]:
+    """The labels as they stood before any review. One that only a review made is marked removed."""
+    earlier = sample_changes.c["earlier_emitter_id", "earlier_mode", "earlier_origin", "earlier_removed"]
+    query = select(samples.c.train_id, *earlier).join_from(samples, sample_changes)
+    query = query.where(sample_changes.c.earlier_origin == "added").order_by(sample_changes.c.revision)
+    rows = rows_with(db, query, samples.c.train_id, (label.train_id for label in labels))
+    latest = {
+        row[0]: dict(zip(("emitter_id", "mode", "origin", "removed"), row[1:], strict=True)) for row in rows
+    }
+    return [label._replace(**latest.get(label.train_id, {"removed": True})) for label in labels]
 
 
 def by_id(db: Connection, ids: Sequence[int]) -> list[Label]:
@@ -88,8 +102,8 @@ def save(db: Connection, labels: Sequence[Label]) -> None:
     insert_rows(db, samples, ("id", *Label._fields), rows, added_at=now(), added_by=user(), **stamp)
     changed = [(old, new) for new in labels if (old := before.get(new.train_id)) and old[1:] != new]
     if changed:
-        columns = ("sample_id", "earlier_emitter_id", "earlier_mode", "earlier_removed")
-        earlier = [(old.id, old.emitter_id, old.mode, old.removed) for old, _ in changed]
+        columns = ("sample_id", "earlier_emitter_id", "earlier_mode", "earlier_origin", "earlier_removed")
+        earlier = [(old.id, old.emitter_id, old.mode, old.origin, old.removed) for old, _ in changed]
         insert_rows(db, sample_changes, columns, earlier, changed_at=now(), changed_by=user(), **stamp)
         changes = [{"which": old.id, **new._asdict(), **stamp} for old, new in changed]
         db.execute(update(samples).where(samples.c.id == bindparam("which")), changes)
@@ -111,8 +125,9 @@ def count(db: Connection, wanted: SampleFilter) -> int:
 
 
 def _fitting(db: Connection, wanted: SampleFilter) -> Iterator[ColumnElement[Any]]:
+    wanted = stated(wanted, SampleFilter, "filter")
     yield samples.c.removed == wanted.get("removed", False)
     if "emitter" in wanted:
         yield samples.c.emitter_id == stored_emitters.named(db, wanted["emitter"], or_removed=True).id
     if "source" in wanted:
-        yield samples.c.source == wanted["source"]
+        yield samples.c.source == stored_source(db, samples.c.source, wanted["source"])

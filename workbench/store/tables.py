@@ -145,12 +145,21 @@ runs = Table(
     required("trains", Whole),
     required("evidence", Json),
     Column("fingerprint", Text, index=True),
+    Column("recording", Text, index=True),  # The same for runs that deinterleaved the same pulses.
     reference("rerun_of", "runs", nullable=True),
 )
 
-# Lists are newest first, so each index goes on with the time. The widest covers the other filters.
+# Lists are newest first, so the index of a name goes on with the time. The widest covers the other filters.
 NEWEST = ("time", "id", "standing")
-MEASURED = ("confidence", "pri_us", "rf_mhz", "aoa_deg")
+MEASURED = ("mode_id", "confidence", "pri_us", "rf_mhz", "aoa_deg")
+
+
+def where_known(name: str) -> Index:
+    """An index for finding rare values, which costs nothing for the rows that have none."""
+    known = text(f"{name} IS NOT NULL")
+    return Index(None, name, "standing", sqlite_where=known, postgresql_where=known)
+
+
 recognitions = Table(
     "recognitions",
     metadata,
@@ -180,7 +189,8 @@ recognitions = Table(
     Column("review", Text),
     Column("reviewed_at", Moment),
     Column("reviewed_by", Text),
-    Index(None, *NEWEST, "verdict", "mode_id", "model_id", *MEASURED),
+    Index(None, *NEWEST, "verdict", "model_id", *MEASURED),
+    *map(where_known, MEASURED),
     *(Index(None, first, *NEWEST) for first in ("verdict", "site", "source", "emitter_id")),
 )
 
@@ -209,6 +219,7 @@ sample_changes = Table(
     required("revision", Whole, primary_key=True),
     reference("earlier_emitter_id", "emitters"),
     Column("earlier_mode", Text),
+    required("earlier_origin", Text),
     required("earlier_removed", Boolean),
     required("changed_at", Moment),
     required("changed_by", Text),

@@ -26,16 +26,20 @@ class Packed(NamedTuple):
     measurements: str
     pulses: memoryview
 
+    def apart(self, circumstances: str) -> "Packed":
+        """The same pulses as another train: one that was heard at another site or time."""
+        origin = sha256(self.digest + circumstances.encode()).digest()[:ORIGIN_BYTES]
+        return self._replace(digest=self.digest[:CHECKSUM_BYTES] + origin)
+
 
 class Packer:
     """Packs the trains of one source, and gives each its identity.
 
-    That is its pulses, its place on the receiver's clock, and the `circumstances` that the user stated.
-    The file's name is no part of it, so a copy is the same and a new file under an old name is new.
+    That is its pulses and its place on the receiver's clock. The file's name is no part of it, so a copy is
+    the same and a new file under an old name is new.
     """
 
-    def __init__(self, circumstances: str = "") -> None:
-        self._circumstances = circumstances
+    def __init__(self) -> None:
         self._seen: Counter[tuple[bytes, int]] = Counter()  # Identical trains in one source each count.
 
     def pack(self, batch: Trains) -> Iterator[Packed]:
@@ -48,7 +52,7 @@ class Packer:
             pulses = flat[start * width : min(stop, start + MOST_PULSES_KEPT) * width]
             content = checksum(pulses)
             self._seen[content, origin_ns] += 1
-            origin = f"{origin_ns} {names} {self._seen[content, origin_ns]} {self._circumstances}"
+            origin = f"{origin_ns} {names} {self._seen[content, origin_ns]}"
             yield Packed(content + sha256(origin.encode()).digest()[:ORIGIN_BYTES], origin_ns, names, pulses)
 
 
@@ -56,10 +60,15 @@ def checksum(pulses: bytes | memoryview) -> bytes:
     return sha256(pulses).digest()[:CHECKSUM_BYTES]
 
 
+def stored_ids(db: Connection, packed: Sequence[Packed]) -> dict[bytes, int]:
+    """The ids of those that are stored, by digest."""
+    query = select(trains.c.digest, trains.c.id)
+    return dict(rows_with(db, query, trains.c.digest, (train.digest for train in packed)))
+
+
 def save(db: Connection, packed: Sequence[Packed]) -> tuple[list[int], set[int]]:
     """The id of each train, and which of those ids were stored already."""
-    query = select(trains.c.digest, trains.c.id)
-    ids = dict(rows_with(db, query, trains.c.digest, (train.digest for train in packed)))
+    ids = stored_ids(db, packed)
     known, fresh = set(ids.values()), [train for train in packed if train.digest not in ids]
     rows = [(id, *train) for id, train in zip(new_ids(db, trains, len(fresh)), fresh, strict=True)]
     insert_rows(db, trains, ("id", *Packed._fields), rows)

@@ -185,12 +185,14 @@ def create_tables() -> None:
         sa.Column("trains", WHOLE, nullable=False),
         sa.Column("evidence", sa.JSON(), nullable=False),
         sa.Column("fingerprint", sa.Text()),
+        sa.Column("recording", sa.Text()),
         sa.Column("rerun_of", WHOLE),
         sa.ForeignKeyConstraint(["rerun_of"], ["runs.id"], name="fk_runs_rerun_of"),
         sa.ForeignKeyConstraint(["version_id"], ["model_versions.id"], name="fk_runs_version_id"),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
     )
     op.create_index("ix_runs_fingerprint", "runs", ["fingerprint"])
+    op.create_index("ix_runs_recording", "runs", ["recording"])
     op.create_index("ix_runs_source", "runs", ["source"])
     op.create_table(
         "sample_changes",
@@ -198,6 +200,7 @@ def create_tables() -> None:
         sa.Column("revision", WHOLE, nullable=False),
         sa.Column("earlier_emitter_id", WHOLE, nullable=False),
         sa.Column("earlier_mode", sa.Text()),
+        sa.Column("earlier_origin", sa.Text(), nullable=False),
         sa.Column("earlier_removed", sa.Boolean(), nullable=False),
         sa.Column("changed_at", MOMENT, nullable=False),
         sa.Column("changed_by", sa.Text(), nullable=False),
@@ -256,21 +259,18 @@ def create_tables() -> None:
     op.create_index("ix_recognitions_run_id", "recognitions", ["run_id"])
     op.create_index("ix_recognitions_site", "recognitions", ["site", "time", "id", "standing"])
     op.create_index("ix_recognitions_source", "recognitions", ["source", "time", "id", "standing"])
+    measured = ["mode_id", "confidence", "pri_us", "rf_mhz", "aoa_deg"]
     op.create_index(
-        "ix_recognitions_time",
-        "recognitions",
-        [
-            "time",
-            "id",
-            "standing",
-            "verdict",
-            "mode_id",
-            "model_id",
-            "confidence",
-            "pri_us",
-            "rf_mhz",
-            "aoa_deg",
-        ],
+        "ix_recognitions_time", "recognitions", ["time", "id", "standing", "verdict", "model_id", *measured]
     )
+    for name in measured:
+        known = sa.text(f"{name} IS NOT NULL")
+        op.create_index(
+            f"ix_recognitions_{name}",
+            "recognitions",
+            [name, "standing"],
+            sqlite_where=known,
+            postgresql_where=known,
+        )
     op.create_index("ix_recognitions_train_id", "recognitions", ["train_id"])
     op.create_index("ix_recognitions_verdict", "recognitions", ["verdict", "time", "id", "standing"])

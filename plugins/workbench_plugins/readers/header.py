@@ -26,7 +26,9 @@ ROWS_SEARCHED = 500
 ROWS_CHECKED = 3  # Below a header. More than one, so that a bad first value is still reported as that.
 VALUE = re.compile(
     r"[-+−]?[.,]?\d[\d.,'\xa0\u202f]*([eE][-+]?\d+)?|(\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d\S*( \S+)?"
+    r"|\d{8}T\d{6}\S*"
 )
+SPREADSHEET_ERROR = r"^#([A-Z/0]+[!?]|N/A|NV)$"  # Such a cell is a bad value, and starts no comment.
 RULE = re.compile(r"[-=_:+~\s]*")
 
 
@@ -70,6 +72,7 @@ def without_remarks(body: pl.DataFrame) -> pl.DataFrame:
 def is_comment(names: Sequence[str]) -> pl.Expr:
     """Which rows are comments. Where a name such as #1 may come first, they hold no numbers."""
     marked = pl.any_horizontal(pl.first().str.starts_with(mark) for mark in COMMENT_MARKS)
+    marked &= ~pl.first().str.contains(SPREADSHEET_ERROR)
     if (known := heading(names[0])) and QUANTITIES[known.quantity].dimension:
         return marked
     others = (pl.col(name).cast(pl.String).str.contains(r"^\W*\d").fill_null(False) for name in names[1:])

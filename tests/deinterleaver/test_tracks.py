@@ -60,6 +60,7 @@ def together(*radars):
         [radar(833, [2710, 2790]), radar(833.4, [2710, 2790], aoa_deg=92)],
         [radar(WAVE_US * clock, np.arange(2710, 2870, 20)) for clock in CLOCKS],
         [radar(DWELL_US * clock) for clock in CLOCKS],
+        [radar(833, lit=scanning), radar(671, lit=lambda toa_us: scanning(toa_us + 2.5e5))],
     ],
     ids=[
         "hopping",
@@ -70,6 +71,7 @@ def together(*radars):
         "hopping twins",
         "hopping triplets",
         "dwell triplets",
+        "two beams",
     ],
 )
 def test_each_radar_is_one_train(radars):
@@ -83,6 +85,12 @@ def test_each_radar_is_one_train(radars):
 def test_scenes_come_apart(name, least):
     scenes = [random_scene(MODES, SETTINGS[name], seed) for seed in range(6)]
     assert np.mean([v_measure_score(scene.radars, split(scene.recording)) for scene in scenes]) >= least
+
+
+def test_a_stretch_with_empty_cells_is_the_same_radar():
+    toa_us, rf_mhz, pw_us, _ = radar([900, 1100, 1000, 1250])
+    rf_mhz[toa_us < SPAN_US / 2] = pw_us[toa_us < SPAN_US / 2] = np.nan
+    assert set(split(Train(toa_us - toa_us[0], rf_mhz, pw_us))) == {0}
 
 
 def test_clutter_is_left_out():

@@ -16,7 +16,7 @@ from workbench.pri.likelihood.records import REACH, new_scratch
 def excerpt_of(toa_us):
     scratch = new_scratch()
     excerpt, pairs = (np.asarray(record).view(np.recarray)[()] for record in scratch[:2])
-    take_excerpt(excerpt, np.sort(toa_us), 100.0)
+    take_excerpt(excerpt, np.sort(toa_us), 100.0, 1.0)
     return excerpt, pairs
 
 

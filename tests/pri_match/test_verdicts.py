@@ -94,6 +94,47 @@ def test_exact_times_match_levels_typed_to_three_figures(ask):
     assert set(ask([typed], simulate(sent, 20, Noise(400, 0.1, 0, 0.01))).verdicts) == {"match"}
 
 
+@pytest.mark.parametrize("floor_db", [-20, -32])
+def test_a_turning_beam_matches_through_its_sidelobes(ask, floor_db):
+    rng, sent_us = np.random.default_rng(0), np.arange(0, 2e7, 1666.67)
+    off_axis_deg = ((sent_us / 2.5e6 + rng.random((20, 1))) % 1 - 0.5) * 360
+    gain_db = 20 * np.log10(np.abs(np.sinc(off_axis_deg / 1.7))) + rng.normal(0, 1, off_axis_deg.shape)
+    said = ask([mode(1666.67)], [sent_us[heard] for heard in gain_db > floor_db])
+    assert said.verdicts.count("match") >= 18
+
+
+@pytest.mark.parametrize("delay_us", [1, 40, 100])
+def test_an_echo_is_not_held_against_the_mode(ask, delay_us):
+    trains = [np.append(each.toa_us, each.toa_us + delay_us) for each in simulate(STAGGER, 10, NOISE)]
+    assert set(ask([STAGGER], trains).verdicts) == {"match"}
+
+
+def test_a_level_as_short_as_an_echo_is_kept(ask):
+    modes = [mode(833), mode({"kind": "staggered", "levels_us": [40, 793]})]
+    said = ask(modes, simulate(modes[1], 10, NOISE))
+    assert (set(said.verdicts), set(said.labels[:, 0])) == ({"match"}, {1})
+
+
+def test_half_a_known_interval_is_unknown_however_regular_the_leftovers(ask):
+    assert set(ask([mode(1221.2)], simulate(mode(610.6), 200, Noise(300, 0.2, 0.2, 2))).verdicts) == {
+        "unknown"
+    }
+
+
+@pytest.mark.parametrize("pri_us", [1600, 2350, 2750])
+def test_one_level_of_a_dwell_with_ranges_is_not_that_dwell(ask, pri_us):
+    levels_us, counts = ["1393..3107", "780..1247"], ["3..5", "58..70"]
+    batch = mode({"kind": "dwell", "levels_us": levels_us, "pulses": counts}, rf_mhz=2800)
+    stranger = mode({"kind": "fixed", "pri_us": pri_us}, rf_mhz=2800)
+    assert set(ask([batch], simulate(stranger, 5, Noise(400, 0.05, 0, 0.1))).verdicts) == {"unknown"}
+
+
+def test_a_range_may_take_another_value_in_each_burst(ask):
+    trial, rng = mode({"kind": "fixed", "pri_us": "150..230"}, rf_mhz=5500), np.random.default_rng(0)
+    toa_us = (np.arange(10)[:, None] * 1e6 + rng.uniform(150, 230, (10, 1)) * np.arange(25)).ravel()
+    assert ask([trial], Trains.of([Train(toa_us, np.full(250, 5500.0))])).verdicts == ["match"]
+
+
 def test_a_million_pulses_match(ask):
     said = ask(EVERY_KIND, simulate(STAGGER, 1, Noise(1_000_000, 0.2, 0.25, 1)))
     assert (said.verdicts, said.labels[0, 0]) == (["match"], EVERY_KIND.index(STAGGER))

@@ -107,7 +107,7 @@ def _belief(large: Group, small: Group, prior: float, cells: Cells) -> float:
     elif prior >= KINDRED and abs(ratio - 1) < 0.1:
         # Channels in turn are closer to each other than to themselves.
         signs.append(evidence.max() + WEAK_SIGN)
-    if prior >= HOPPED + UNMEASURED and hand_over(large.toa_us, small.toa_us, small.toa_us[:0]):
+    if prior >= KINDRED and hand_over(large.toa_us, small.toa_us, small.toa_us[:0]):
         signs.append(evidence[0] - WEAK_SIGN)  # A channel for each burst.
     if prior > OTHER_BEARING / 2 and _is_echo(large, small, cells):
         return 1.0

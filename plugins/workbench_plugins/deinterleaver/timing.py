@@ -15,7 +15,7 @@ from workbench_plugins.deinterleaver.collisions import (
 )
 from workbench_plugins.deinterleaver.known import KnownModes
 from workbench_plugins.deinterleaver.pieces import FEWEST_SURE, Piece, find_pieces, merged, without_flukes
-from workbench_plugins.deinterleaver.turns import during, hand_over
+from workbench_plugins.deinterleaver.turns import during, hand_over, in_passes
 
 # Of chance collisions, what two pieces of one radar keep: with no clutter around them, and with only that.
 STRAY_SHARES = (0.2, 0.8)
@@ -99,10 +99,10 @@ def _kinship(toa_us: Floats, radar: Piece, piece: Piece, rest_us: Floats, alike:
     steady = radar.clock.steady and piece.clock.steady
     if evidence[0 if steady else 1] < -PROOF:
         return -np.inf
-    # Heard at different times, pulses that look alike are one radar in two modes, unless the modes are twins.
+    # Heard at different times, pulses that look alike are as a rule one radar in two modes.
     twins = abs(radar.clock.period_us / piece.clock.period_us - 1) < TWIN_SPREAD
     fleeting = any(0 < each.clock.frames <= 2 for each in (radar, piece))
-    if len(piece_us) < FEWEST_SURE or fleeting or (alike and not twins):
+    if len(piece_us) < FEWEST_SURE or fleeting or (alike and not twins and not in_passes(radar_us, piece_us)):
         return float(evidence.max())
     if steady and (_is_pattern(radar, radar_us) or _is_pattern(piece, piece_us)):
         follows = evidence[0] > 0 and hand_over(radar_us, piece_us, rest_us[:0])

@@ -7,20 +7,33 @@ from workbench_plugins.deinterleaver.collisions import usual_gap_us
 
 HANDOVER_GAPS = 8  # A radar that changes its PRI is heard again within this many of its usual gaps.
 PROMPT_SHARE = 0.3  # Of the changes between two dwells. At the others, a third dwell comes between.
+FEWEST_CHANGES = 4  # With fewer, one radar may have changed its mode and changed back.
+SHORTEST_TURN_US = 5e4  # A radar pauses for less than this between its bursts.
 FILLED = 0.3  # Of a radar's pulse rate: a pause that gains this many pulses holds another dwell.
 
 
 def hand_over(one_us: Floats, other_us: Floats, rest_us: Floats) -> bool:
     """Whether one often begins as the other ends, as dwells do, or the rest fills the pause between them."""
-    both_us = np.concatenate([one_us, other_us])
-    order = both_us.argsort(kind="stable")
-    changes = np.flatnonzero(np.diff(order < len(one_us)))
-    ends_us, starts_us = both_us[order[changes]], both_us[order[changes + 1]]
+    ends_us, starts_us = _changes(one_us, other_us)
     gap_us = max(usual_gap_us(one_us), usual_gap_us(other_us))
     pauses = (starts_us - ends_us) / gap_us
     between = np.searchsorted(rest_us, starts_us) - np.searchsorted(rest_us, ends_us)
     usual = len(during(one_us, rest_us)) / len(one_us) * gap_us / usual_gap_us(one_us)
     return bool(np.mean((pauses < HANDOVER_GAPS) | (between > (usual + FILLED) * pauses)) > PROMPT_SHARE)
+
+
+def in_passes(one_us: Floats, other_us: Floats) -> bool:
+    """Whether each comes back again and again, long after the other has ended, as two turning beams do."""
+    ends_us, starts_us = _changes(one_us, other_us)
+    return len(ends_us) >= FEWEST_CHANGES and bool(np.median(starts_us - ends_us) > SHORTEST_TURN_US)
+
+
+def _changes(one_us: Floats, other_us: Floats) -> tuple[Floats, Floats]:
+    """The pulses on either side of each change from the one set to the other."""
+    both_us = np.concatenate([one_us, other_us])
+    order = both_us.argsort(kind="stable")
+    changes = np.flatnonzero(np.diff(order < len(one_us)))
+    return both_us[order[changes]], both_us[order[changes + 1]]
 
 
 def during(radar_us: Floats, rest_us: Floats) -> Floats:

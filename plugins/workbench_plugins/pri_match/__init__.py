@@ -23,7 +23,9 @@ class PriMatch(Classifier):
 
     def predict(self, state: State, inputs: Trains) -> Predictions:
         catalogue = likelihood.Catalogue(*(state[field] for field in likelihood.Catalogue._fields))
-        findings = likelihood.match(catalogue, inputs)
+        findings = likelihood.by_passes(
+            likelihood.match(catalogue, inputs), catalogue, inputs, state["labels"]
+        )
         verdicts, confidence, reasons = likelihood.judge(findings, inputs.lengths, catalogue, state["labels"])
 
         modes = findings["mode"].copy()

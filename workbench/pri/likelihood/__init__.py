@@ -10,6 +10,7 @@
 | Scoring RF and PW                                   | bands                                     |
 | Whether the best mode really fits                   | misfit, repetition                        |
 | Putting it together                                 | scoring, search, matching, verdicts       |
+| A radar that changes mode from pass to pass         | passes                                    |
 
 Scores are natural logs of likelihood ratios. The names below are fetched lazily, so that `catalogue_of`
 does not import Numba.
@@ -23,9 +24,10 @@ if TYPE_CHECKING:
     from workbench.pri.likelihood.alignment import Alignment, align
     from workbench.pri.likelihood.catalogue import Catalogue, catalogue_of
     from workbench.pri.likelihood.matching import match
+    from workbench.pri.likelihood.passes import by_passes
     from workbench.pri.likelihood.verdicts import judge
 
-__all__ = ["Alignment", "Catalogue", "align", "catalogue_of", "judge", "match"]
+__all__ = ["Alignment", "Catalogue", "align", "by_passes", "catalogue_of", "judge", "match"]
 
 __getattr__ = lazy_exports(
     {
@@ -33,6 +35,7 @@ __getattr__ = lazy_exports(
         "align": f"{__name__}.alignment",
         "Catalogue": f"{__name__}.catalogue",
         "catalogue_of": f"{__name__}.catalogue",
+        "by_passes": f"{__name__}.passes",
         "judge": f"{__name__}.verdicts",
         "match": f"{__name__}.matching",
     }

@@ -10,15 +10,19 @@ from workbench.pulses import Floats
 PIECES = 4  # A long train is sampled at its start, at its end and evenly between.
 TYPICAL_RANK = 0.62  # This quantile is the mean of random gaps, and survives every pulse coming twice.
 BLIND_GAPS = 8.0  # Random pulses leave a gap of this many mean gaps once in 3,000.
-LONGEST_ECHO_US = 16.0  # A second report of a pulse follows it within this,
-LONGEST_ECHO = 0.1  # and within this fraction of the typical gap.
+LONGEST_ECHO_US = 256.0  # A second report, a reflection or a pair's other pulse follows within this,
+LONGEST_ECHO = 0.15  # and within this fraction of the typical gap.
+CHANCE_ECHO_US = 0.0625  # With no sign of echoes, pulses this close are still one.
 ECHO_SURPRISE = 5.0
 BURST = 25  # Pulses.
 
 
 @inner
-def take_excerpt(excerpt: Record, toa_us: Floats, shortest_level_us: float) -> None:
-    """Fill the excerpt from one train. No report is dropped that a level of the library could explain."""
+def take_excerpt(excerpt: Record, toa_us: Floats, shortest_us: float, shortest_share: float) -> None:
+    """Fill the excerpt from one train. No report is dropped that a level of the library could explain.
+
+    The library's shortest level is given in µs, and as a share of its own mode's mean interval.
+    """
     count = min(len(toa_us), MOST_PULSES)
     for pulse in range(count):
         piece = pulse // (MOST_PULSES // PIECES) if len(toa_us) > count else 0
@@ -27,7 +31,8 @@ def take_excerpt(excerpt: Record, toa_us: Floats, shortest_level_us: float) -> N
         excerpt.stretch[pulse] = piece
     excerpt.count = count
     typical_us = _typical_gap(excerpt)
-    longest_us = min(LONGEST_ECHO_US, LONGEST_ECHO * typical_us, shortest_level_us / 2)
+    no_level_us = max(shortest_us / 2, shortest_share * typical_us / 3)
+    longest_us = min(LONGEST_ECHO_US, LONGEST_ECHO * typical_us, no_level_us)
     _drop_echoes(excerpt, _echo_delay(excerpt, typical_us, longest_us))
     _mark_blind_gaps(excerpt, typical_us)
 
@@ -63,7 +68,7 @@ def _typical_gap(excerpt: Record) -> float:
 @inner
 def _echo_delay(excerpt: Record, typical_us: float, longest_us: float) -> float:
     """The longest delay at which more pulses follow another than chance would put there."""
-    for _ in range(4):
+    while longest_us > CHANCE_ECHO_US:
         count = _gaps_within(excerpt, longest_us) - _gaps_within(excerpt, longest_us / 4)
         if surprise(float(count), 0.75 * excerpt.count * longest_us / typical_us) > ECHO_SURPRISE:
             break

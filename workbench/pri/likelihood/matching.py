@@ -4,11 +4,13 @@ import numpy as np
 
 from workbench.compiled import spread
 from workbench.pri.likelihood.catalogue import Catalogue
+from workbench.pri.likelihood.misfit import LEAST_EXPLAINED
 from workbench.pri.likelihood.records import (
     CANDIDATES,
     FINDING,
     MOST_PULSES,
     NONE,
+    Misfit,
     Records,
     Scratch,
     new_scratch,
@@ -35,7 +37,8 @@ def match(catalogue: Catalogue, trains: Trains) -> Records:
     if again.any():
         left &= np.repeat(again, trains.lengths)
         rest = [column[left] if len(column) else column for column in columns]
-        findings[again] = _merged(findings[again], _search(index, rest, offsets_of(left_counts[again]))[0])
+        others, _ = _search(index, rest, offsets_of(left_counts[again]))
+        findings[again] = _merged(findings[again], others, trains.lengths[again].clip(max=MOST_PULSES))
 
     findings["explained"] *= np.maximum(trains.lengths / MOST_PULSES, 1)[:, None]
     return findings
@@ -74,7 +77,7 @@ def _sound(findings: Records, score: float | Floats) -> Records:
     return np.asarray((findings["misfit"] == 0) & (findings["score"] > score))
 
 
-def _merged(whole: Records, rest: Records) -> Records:
+def _merged(whole: Records, rest: Records, pulses: Ints) -> Records:
     """The findings for whole trains, joined by those for their leftovers where these hold a radar."""
     first, second = whole[:, 0], rest[:, 0].copy()
     rivals = _sound(first, RIVAL_SCORE) & _sound(second, RIVAL_SCORE) & (first["mode"] != second["mode"])
@@ -86,4 +89,7 @@ def _merged(whole: Records, rest: Records) -> Records:
 
     other = rest[:, 0]
     displaced = ~_sound(first, other["score"].clip(max=RIVAL_SCORE)) & _sound(other, SECOND_RADAR_SCORE)
+    displaced &= other["explained"] >= LEAST_EXPLAINED * pulses
+    # What a mode leaves of twice its rate is that mode again.
+    displaced &= (other["mode"] != first["mode"]) | (first["misfit"] != Misfit.EXTRA_PULSES)
     return np.where(rivals[:, None], joined, np.where(displaced[:, None], rest, whole))

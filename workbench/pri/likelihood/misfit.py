@@ -15,6 +15,8 @@ CONVINCING = 7.0  # Evidence that the true mode gives about once in a thousand t
 LEAST_EXPLAINED = 0.18  # Of the pulses.
 MOST_MISSING = 0.82
 LEAST_COVERED = 0.25  # Of the pulses, for a mode that gave way to another during the train.
+MOST_COVERED = 0.88  # With more, the rest is the edges of a beam's lobes, where too few are heard to track.
+RARELY_HEARD = 0.3  # Of the usual share. A position that a radar does not send gets only clutter.
 HITS_A_SLIP = 60  # A receiver's clock jumps more rarely than this.
 MOST_FOLDS, LONGEST_FOLD = 7, 24  # A short cycle is also checked as part of a longer one.
 LEVEL_ALLOWANCE = 0.003  # A nominal level may be out by this fraction, besides its rounding.
@@ -36,9 +38,10 @@ def check_cycle(scratch: Scratch, mode: Record) -> int:
         return Misfit.SPARSE.value
     if _gives_way(fit, excerpt):
         return Misfit.PARTIAL.value
-    if fit.slips > 1 + fit.hits // HITS_A_SLIP + excerpt.stretch[excerpt.count - 1] // 3 and not (
-        mode.ranged and cycle.size > cycle.levels
-    ):
+    excused = 1 + fit.hits // HITS_A_SLIP + excerpt.stretch[excerpt.count - 1] // 3
+    if mode.ranged and cycle.size > cycle.levels:  # Each dwell may be of another length.
+        excused += 2 * cycle.levels * (fit.hits + fit.misses) // cycle.size
+    if fit.slips > excused:
         return Misfit.SLIPS.value
     if fit.links > 15 and link_variance(fit, False) < STEADY * (cycle.deviation * cycle.mean_us) ** 2:
         return Misfit.TOO_REGULAR.value
@@ -86,6 +89,8 @@ def _gives_way(fit: Record, excerpt: Record) -> bool:
         pauses += run == 4
         if inside and pulse and fit.segment[pulse - 1] == fit.segment[pulse]:
             covered_us += excerpt.heard_us[pulse] - excerpt.heard_us[pulse - 1]
+    if covered > MOST_COVERED * excerpt.count:
+        return False
     clutter = (covered - fit.hits + 1 + math.sqrt(covered - fit.hits + 1.0)) / covered_us
     if (
         surprise(float(excerpt.count - covered), clutter * max(excerpt.live_us - covered_us, 1e-9))
@@ -115,7 +120,11 @@ def _uneven_losses(tally: Record, fit: Record, excerpt: Record, size: int) -> fl
         gain += binomial_fit(tally.count[position], tally.total[position])
         hits, trials = hits + tally.count[position], trials + tally.total[position]
         tried += tally.total[position] > 0
-    return beyond_chance(gain - binomial_fit(hits, trials), 1.2 * (tried - 1))
+    for position in range(size):
+        # The nulls between an antenna's lobes can keep step with a cycle too, but not for long.
+        if tally.count[position] * trials < RARELY_HEARD * hits * tally.total[position]:
+            return beyond_chance(gain - binomial_fit(hits, trials), 1.2 * (tried - 1))
+    return 0.0
 
 
 @inner

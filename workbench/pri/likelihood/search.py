@@ -51,7 +51,7 @@ def search(
     """
     for train in range(len(offsets) - 1):
         rows = slice(offsets[train], offsets[train + 1])
-        take_excerpt(scratch.excerpt, toa_us[rows], index.shortest_level_us)
+        take_excerpt(scratch.excerpt, toa_us[rows], index.shortest_us, index.shortest_share)
         if scratch.excerpt.count >= FEWEST_PULSES:
             count = list_possible(entries, scratch, index, rf_mhz[rows], pw_us[rows])
             _search_train(

@@ -36,7 +36,9 @@ class Index(NamedTuple):
     window_offsets: Ints
     hulls: Records
     """Four rows with a column for each mode: its lowest and highest RF and PW, margins included."""
-    shortest_level_us: float
+    shortest_us: float
+    shortest_share: float
+    """The shortest level, in µs and as a share of its mode's mean interval."""
 
 
 def index_of(catalogue: Catalogue) -> Index:
@@ -44,8 +46,9 @@ def index_of(catalogue: Catalogue) -> Index:
     offsets = offsets_of(catalogue.repeats[:, 1].clip(max=LONGEST_RUN))[catalogue.level_offsets]
     windows = np.empty((offsets[-1], REACH, 2), np.uint16)
     _fill_windows(windows, offsets, catalogue, modes, np.zeros(1, CYCLE)[0])
-    shortest_us = float(catalogue.levels_us.min(initial=math.inf))
-    return Index(catalogue, modes, windows, offsets, _hulls(catalogue), shortest_us)
+    lows_us, means_us = catalogue.levels_us[:, 0], modes["low_us"].repeat(np.diff(catalogue.level_offsets))
+    shortest = (float(each.min(initial=math.inf)) for each in (lows_us, lows_us / means_us))
+    return Index(catalogue, modes, windows, offsets, _hulls(catalogue), *shortest)
 
 
 def _hulls(catalogue: Catalogue) -> Records:

@@ -4,6 +4,7 @@
 With WORKBENCH_TEST_POSTGRES set, Postgres is timed too.
 """
 
+import gc
 import logging
 import sys
 from collections import deque
@@ -128,7 +129,14 @@ INTERFACES = {"command": by_command, "python": by_python, "http": by_http}
 
 
 def measured(workload: Workload, database: str, interface: str) -> dict[str, Measure]:
+    """The best of two passes."""
+    first, second = (_one_pass(workload, database, interface) for _ in range(2))
+    return {name: min(first[name], second[name]) for name in first}
+
+
+def _one_pass(workload: Workload, database: str, interface: str) -> dict[str, Measure]:
     (workload / "copy.db").unlink(missing_ok=True)
+    gc.freeze()  # Else one collection of everything that was imported lands on a feature at random.
     with chdir(workload.folder), empty_place(database) as where:
         with Library.open("master.db") as master:
             master.copy_to(where)
@@ -142,8 +150,6 @@ def main(folder: Path) -> None:
         workload.folder.mkdir()
         workload.prepare()
     for interface in sys.argv[1:] or INTERFACES:
-        if interface != "command":
-            measured(workloads[0], "sqlite", interface)  # Imports and compiling are not timed.
         for database in DATABASES:
             usual, large = (measured(workload, database, interface) for workload in workloads)
             print(f"\n{f'{interface} on {database}':44} usual s     MB   10× s     MB  growth")

@@ -61,7 +61,7 @@ def _repeat_first_file(library: Library, files: int) -> None:
             start = FIRST_DAY + timedelta(hours=8 * number)
             run.source, run.site = f"night-{number}.csv", SITES[number % len(SITES)]
             run.id = answers.save_run(db, run, version)
-            train_ids, _ = trains.save(db, [each.apart(str(number)) for each in trains.Packer().pack(stubs)])
+            train_ids = trains.save(db, [each.apart(str(number)) for each in trains.Packer().pack(stubs)])
             later = [
                 each._replace(heard_at=start + timedelta(seconds=index)) for index, each in enumerate(heard)
             ]

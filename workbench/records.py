@@ -1,8 +1,11 @@
 """What `Library` returns. `as_data` gives each record's JSON form."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from functools import cache
+from operator import attrgetter
+from typing import Any, Literal, get_type_hints
 
 from workbench.times import time_text
 from workbench.verdict import Verdict
@@ -15,10 +18,18 @@ class Record:
     __slots__: tuple[str, ...] = ()
 
     def as_data(self) -> Data:
-        return {
-            name: time_text(value) if type(value := getattr(self, name)) is datetime else value
-            for name in self.__slots__
-        }
+        values, times = self._layout()
+        data = dict(zip(self.__slots__, values(self), strict=True))
+        for name in times:
+            data[name] = time_text(data[name])
+        return data
+
+    @classmethod
+    @cache
+    def _layout(cls) -> tuple[Callable[[object], Any], list[str]]:
+        """How to get all the values at once, and which of them are times."""
+        times = [name for name, hint in get_type_hints(cls).items() if hint in (datetime, datetime | None)]
+        return attrgetter(*cls.__slots__), times
 
 
 @dataclass(slots=True)

@@ -58,7 +58,7 @@ def labelled_trains(batches: Iterable[Intercepts], emitter: str | None, mode: st
 def store(db: Transaction, found: Sequence[Labelled], relabel: bool) -> tuple[SamplesAdded, set[int]]:
     """Gives also the emitters whose samples may have changed."""
     ids, registered = _emitter_ids(db, [each.emitter for each in found])
-    train_ids, _ = trains.save(db, [each.packed for each in found])
+    train_ids = trains.save(db, [each.packed for each in found])
     labels = [
         Label(id, ids[each.emitter], *each[2:], "added") for id, each in zip(train_ids, found, strict=True)
     ]

@@ -31,7 +31,8 @@ class Running:
         self._run = Run(None, source, site, *made, trains=0, evidence=[])
         self._heard: list[Heard] = []
         self._answers: list[Answer] = []
-        self._packed: list[Packed] = []
+        self._train_ids: list[int] = []
+        self._unstored: list[tuple[Packed, Heard]] = []
         self._circumstances = ""
         self._recording: str | None = None
 
@@ -42,9 +43,13 @@ class Running:
             for batch in source:
                 self._run.source = self._run.source or batch.source
                 self._recording = batch.recording and f"{batch.recording} {self._circumstances}"
+                if self._unstored:  # Pulses alone show nowhere, so they need not wait for their answers.
+                    with self._database.writing() as db:
+                        self._store_pulses(db)
+                heard = heard_in(batch, start)
                 if keep_pulses:
-                    self._packed += packer.pack(batch.trains)
-                yield batch.trains, heard_in(batch, start)
+                    self._unstored = list(zip(packer.pack(batch.trains), heard, strict=True))
+                yield batch.trains, heard
 
         self.recognise(batches())
 
@@ -60,30 +65,32 @@ class Running:
                 self._take(*last)
 
     def save(self, db: Transaction, fingerprint: str | None) -> None:
-        """Known pulses are the known train, unless the site or time that the user states contradicts that."""
-        ids = trains.stored_ids(db, self._packed)
-        pairs = zip(self._packed, self._heard, strict=True)
-        times = {ids[train.digest]: heard.heard_at for train, heard in pairs if train.digest in ids}
-        others = standing.heard_otherwise(db, self._run.site, times)
-        packed = [
-            train.apart(self._circumstances) if ids.get(train.digest) in others else train
-            for train in self._packed
-        ]
-        self.save_answers(db, *trains.save(db, packed), fingerprint=fingerprint, recording=self._recording)
+        self._store_pulses(db)
+        self.save_answers(db, self._train_ids, fingerprint=fingerprint, recording=self._recording)
 
-    def save_answers(
-        self, db: Transaction, train_ids: Sequence[int], known: Iterable[int], **links: str | int | None
-    ) -> None:
-        """`known` are the trains that may have answers already."""
+    def save_answers(self, db: Transaction, train_ids: Sequence[int], **links: str | int | None) -> None:
         run, version = self._run, self._recogniser.version
         run.trains = len(self._answers)
         run.id = answers.save_run(db, run, version, **links)
         ids = answers.save(db, run, version, train_ids, self._heard, self._answers)
-        standing.settle(db, known)
-        standing.settle_recordings(db, [run.id])
+        standing.settle_run(db, run.id)
         older = standing.superseded(db, run.id)
         for id, result in zip(ids, self.results, strict=True):
             result.id, result.run, result.standing = id, run.id, "older" if id in older else "current"
+
+    def _store_pulses(self, db: Transaction) -> None:
+        """Known pulses are the known train, unless the site or time that the user states contradicts that."""
+        waiting, self._unstored = self._unstored, []
+        ids = trains.stored_ids(db, [train for train, _ in waiting])
+        times = {ids[train.digest]: heard.heard_at for train, heard in waiting if train.digest in ids}
+        others = standing.heard_otherwise(db, self._run.site, times)
+        self._train_ids += trains.save(
+            db,
+            [
+                train.apart(self._circumstances) if ids.get(train.digest) in others else train
+                for train, _ in waiting
+            ],
+        )
 
     def _take(self, predicted: Future[Predictions], heard: Sequence[Heard]) -> None:
         said = predicted.result()
@@ -110,5 +117,5 @@ def run_again(database: Database, recogniser: Recogniser, subjects: Sequence[Sub
     running = Running(database, recogniser, first.source, first.site)
     running.recognise(batches())
     with database.writing() as db:
-        running.save_answers(db, train_ids, train_ids, rerun_of=first.first_run)
+        running.save_answers(db, train_ids, rerun_of=first.first_run)
     return running.results

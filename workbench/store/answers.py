@@ -59,7 +59,7 @@ def save(
     heard: Sequence[Heard],
     answers: Sequence[Answer],
 ) -> range:
-    """Store a run's answers as current. Call `settle` for those trains that had answers already."""
+    """Store a run's answers as current. Call `settle_run` after it, in case their trains had others."""
     ids = new_ids(db, recognitions, len(answers))
     columns: dict[str, Iterable[Any]] = {"id": ids, "train_id": train_ids}
     columns |= zip(Heard._fields, zip(*heard, strict=True), strict=False)

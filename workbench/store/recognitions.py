@@ -94,7 +94,7 @@ def reviewed(db: Connection, train_ids: Iterable[int]) -> dict[int, Any]:
     """For those trains whose current answer is a review, its `emitter_id`, `mode` and `review`."""
     query = (
         select(*column["train_id", "emitter_id", "review"], modes.c.name.label("mode"))
-        .outerjoin_from(recognitions, modes)
+        .outerjoin_from(recognitions, modes, modes.c.id == column.mode_id)
         .where(column.standing == "current", column.review.is_not(None))
     )
     return {row.train_id: row for row in rows_with(db, query, column.train_id, train_ids)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from functools import cache
 
 from sqlalchemy import ColumnElement, Connection, FromClause, case, func, or_, select, true, update
 
@@ -15,6 +16,16 @@ def settle(db: Connection, train_ids: Iterable[int] | None = None) -> None:
     """Choose again the current answer of these trains, or of all."""
     for scope in [true()] if train_ids is None else map(column.train_id.in_, in_chunks(train_ids)):
         db.execute(update(recognitions).where(scope, misjudged()).values(standing=_due_standing()))
+
+
+def settle_run(db: Connection, run_id: int) -> None:
+    """The same for those trains whose standing a new run may have changed."""
+    other = recognitions.alias("other")
+    answered = (
+        select(other.c.id).where(other.c.train_id == column.train_id, other.c.run_id != run_id).exists()
+    )
+    settle(db, db.scalars(select(column.train_id).where(column.run_id == run_id, answered)))
+    settle_recordings(db, [run_id])
 
 
 def settle_recordings(db: Connection, run_ids: Iterable[int]) -> None:
@@ -41,10 +52,12 @@ def heard_otherwise(db: Connection, site: str | None, times: Mapping[int, dateti
     }
 
 
+@cache
 def misjudged() -> ColumnElement[bool]:
     return column.standing.not_in(["removed", _due_standing()])
 
 
+@cache
 def _due_standing() -> ColumnElement[str]:
     """The current answer is a person's latest review, else the default model's latest, else the latest."""
     rival = recognitions.alias("rival")

@@ -170,7 +170,7 @@ recognitions = Table(
     required("time", Moment),  # When it was heard or, failing that, recognised.
     required("source", Name),  # With the next two, a copy of the run's, for the indexes.
     Column("site", Name),
-    reference("model_id", "models"),
+    required("model_id", Whole),
     required("train", Text),
     required("pulses", Whole),
     Column("heard_at", Moment),
@@ -182,7 +182,9 @@ recognitions = Table(
     Column("aoa_deg", Double),
     required("verdict", Text),
     reference("emitter_id", "emitters", nullable=True),
-    reference("mode_id", "modes", nullable=True),
+    Column(
+        "mode_id", Whole
+    ),  # No mode is ever deleted, and checking each row would slow Postgres by a sixth.
     Column("confidence", Double),
     Column("reason", Text),
     required("candidates", Json),

@@ -66,14 +66,14 @@ def stored_ids(db: Connection, packed: Sequence[Packed]) -> dict[bytes, int]:
     return dict(rows_with(db, query, trains.c.digest, (train.digest for train in packed)))
 
 
-def save(db: Connection, packed: Sequence[Packed]) -> tuple[list[int], set[int]]:
-    """The id of each train, and which of those ids were stored already."""
+def save(db: Connection, packed: Sequence[Packed]) -> list[int]:
+    """The id of each train. Those that are stored already keep theirs."""
     ids = stored_ids(db, packed)
-    known, fresh = set(ids.values()), [train for train in packed if train.digest not in ids]
+    fresh = [train for train in packed if train.digest not in ids]
     rows = [(id, *train) for id, train in zip(new_ids(db, trains, len(fresh)), fresh, strict=True)]
     insert_rows(db, trains, ("id", *Packed._fields), rows)
     ids |= {row[1]: row[0] for row in rows}
-    return [ids[train.digest] for train in packed], known
+    return [ids[train.digest] for train in packed]
 
 
 def load(db: Connection, ids: Iterable[int]) -> Trains:

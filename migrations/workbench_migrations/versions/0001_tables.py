@@ -16,6 +16,8 @@ MOMENT = sa.DateTime(timezone=True)
 def upgrade() -> None:
     create_tables()
     add_default_model()
+    if op.get_bind().dialect.name == "postgresql":  # Measurements hardly compress, and trying is slow.
+        op.execute("ALTER TABLE trains ALTER COLUMN pulses SET STORAGE EXTERNAL")
 
 
 def downgrade() -> None:
@@ -249,8 +251,6 @@ def create_tables() -> None:
         sa.Column("reviewed_at", MOMENT),
         sa.Column("reviewed_by", sa.Text()),
         sa.ForeignKeyConstraint(["emitter_id"], ["emitters.id"], name="fk_recognitions_emitter_id"),
-        sa.ForeignKeyConstraint(["mode_id"], ["modes.id"], name="fk_recognitions_mode_id"),
-        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name="fk_recognitions_model_id"),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_recognitions_run_id"),
         sa.ForeignKeyConstraint(["train_id"], ["trains.id"], name="fk_recognitions_train_id"),
         sa.PrimaryKeyConstraint("id", name="pk_recognitions"),

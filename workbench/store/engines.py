@@ -4,6 +4,7 @@ import sqlite3
 import time
 from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import Connection, Engine, create_engine, event
 
 from workbench.errors import WorkbenchError
@@ -17,7 +18,8 @@ PAGE_CACHE_KIB = 65_536
 
 
 def connect(location: Location) -> Engine:
-    shared: dict[str, Any] = {"json_serializer": json_text, "hide_parameters": True, "max_overflow": -1}
+    shared: dict[str, Any] = {"hide_parameters": True, "max_overflow": -1}
+    shared |= {"json_serializer": json_text, "json_deserializer": from_json}
     if location.path:
         # Python's driver would commit DDL by itself, so `begin` takes transactions over from it.
         arguments = {"timeout": WAIT_FOR_WRITER_S, "isolation_level": None}

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, insert, literal, or_, select, 
 
 from workbench.errors import WorkbenchError
 from workbench.records import Run
-from workbench.store.bulk import in_chunks, insert_columns, new_ids, user
+from workbench.store.bulk import in_chunks, insert_columns, new_ids, note_growth, user
 from workbench.store.models import Version
 from workbench.store.sources import stored_source
 from workbench.store.standing import settle, settle_recordings
@@ -67,6 +67,7 @@ def save(
     columns["time"] = [train.heard_at or run.recognized_at for train in heard]
     shared = {"run_id": run.id, "source": run.source, "site": run.site, "model_id": version.model_id}
     insert_columns(db, recognitions, columns, standing="current", **shared)
+    note_growth(db, recognitions, ids)
     return ids
 
 

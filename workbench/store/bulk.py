@@ -11,6 +11,7 @@ from workbench.store.columns import Whole
 from workbench.store.engines import is_sqlite
 
 MOST_PARAMETERS = 10_000  # Stock SQLite allows 32,766 in a statement, and Postgres 65,535.
+LARGE_TABLE = 2**17  # Rows. A smaller one is scanned in a moment.
 
 
 def user() -> str:
@@ -28,6 +29,12 @@ def highest(db: Connection, column: ColumnElement[int]) -> int:
 def new_ids(db: Connection, table: Table, count: int) -> range:
     first = highest(db, table.c.id) + 1
     return range(first, first + count)
+
+
+def note_growth(db: Connection, table: Table, added: range) -> None:
+    """Postgres would scan a large table that it has not sampled yet, so it samples at each doubling."""
+    if not is_sqlite(db) and added.stop >= LARGE_TABLE and added.stop.bit_length() > added.start.bit_length():
+        db.exec_driver_sql(f"ANALYZE {table.name}")
 
 
 def in_chunks(values: Iterable[Any]) -> Iterator[list[Any]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple, TypedDict
 
-from sqlalchemy import ColumnElement, Connection, and_, func, select, true
+from sqlalchemy import ColumnElement, Connection, and_, func, intersect, select, true
 
 from workbench.errors import no_such
 from workbench.records import Data, EmitterRecord
@@ -178,10 +178,14 @@ def _fitting(search: Search) -> Iterator[ColumnElement[Any]]:
 def _mode_fitting(search: Search) -> Iterator[ColumnElement[Any]]:
     if "kind" in search:
         yield modes.c.kind == search["kind"]
+    asked = {"pri_us": search.get("pri"), "rf_mhz": search.get("rf"), "pw_us": search.get("pw")}
+    bands = [
+        with_band(quantity, *positive_span(sought, quantity.partition("_")[0]))
+        for quantity, sought in asked.items()
+        if sought is not None
+    ]
     if "prf" in search:
         low_hz, high_hz = positive_span(search["prf"], "prf")
-        yield modes.c.id.in_(with_band("pri_us", 1e6 / high_hz, 1e6 / max(low_hz, 1e-6)))
-    bands = {"pri_us": search.get("pri"), "rf_mhz": search.get("rf"), "pw_us": search.get("pw")}
-    for quantity, sought in bands.items():
-        if sought is not None:
-            yield modes.c.id.in_(with_band(quantity, *positive_span(sought, quantity.partition("_")[0])))
+        bands.append(with_band("pri_us", 1e6 / high_hz, 1e6 / max(low_hz, 1e-6)))
+    if bands:  # As an intersection, each is read from its index once, and not once for every emitter.
+        yield modes.c.id.in_(intersect(*bands))

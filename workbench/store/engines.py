@@ -31,7 +31,7 @@ def connect(location: Location) -> Engine:
             engine = create_engine(url, pool_pre_ping=True, client_encoding="utf8", **shared)
         except ImportError:
             raise WorkbenchError('Postgres needs the postgres extra: pip install ".[postgres]".') from None
-        setup = ["SET TIME ZONE 'UTC'"]
+        setup = ["SET TIME ZONE 'UTC'", "SET jit = off"]  # Compiling a query takes longer than any of ours.
 
     @event.listens_for(engine, "connect")
     def set_up(driver: Any, record: object) -> None:

@@ -28,6 +28,8 @@ def connect(location: Location) -> Engine:
     else:
         url = location.url.set(query={"connect_timeout": str(WAIT_FOR_SERVER_S), **location.url.query})
         try:
+            # A prepared statement would keep the plan that suited its table when that was still small.
+            shared["connect_args"] = {"prepare_threshold": None}
             engine = create_engine(url, pool_pre_ping=True, client_encoding="utf8", **shared)
         except ImportError:
             raise WorkbenchError('Postgres needs the postgres extra: pip install ".[postgres]".') from None

@@ -31,17 +31,15 @@ def tasks_in(paths: Iterable[str | os.PathLike[str]], resume: bool, skip: Path |
 
 def _named_apart(tasks: list[Task]) -> list[Task]:
     """Files that would be stored under one name keep their paths, from the folder that they all share."""
-    paths: dict[str, set[Path]] = {}
-    for task in tasks:
-        paths.setdefault(task.source or Path(task.path).name, set()).add(Path(task.path).resolve())
-
-    def apart(task: Task) -> Task:
-        if len(namesakes := paths[task.source or Path(task.path).name]) == 1:
-            return task
-        shared = os.path.commonpath(list(namesakes))
-        return task._replace(source=Path(task.path).resolve().relative_to(shared).as_posix())
-
-    return list(map(apart, tasks))
+    files = [(task.source or Path(task.path).name, Path(task.path).resolve()) for task in tasks]
+    namesakes: dict[str, list[Path]] = {}
+    for name, path in set(files):
+        namesakes.setdefault(name, []).append(path)
+    shared = {name: os.path.commonpath(paths) for name, paths in namesakes.items() if len(paths) > 1}
+    return [
+        task._replace(source=path.relative_to(shared[name]).as_posix()) if name in shared else task
+        for task, (name, path) in zip(tasks, files, strict=True)
+    ]
 
 
 def _wanted(file: Path, folder: Path, library: Path | None) -> bool:

@@ -23,6 +23,8 @@ from workbench.store.revising import Revision
 STARTERS = Path(__file__).parents[1] / "starters"
 FORCE = "or pass --force to take the file's"
 Step = tuple[Change, Revision | None]
+Bearer = tuple[Stored, Sequence[Past]]
+"""An emitter that has had some name, and its history."""
 
 
 def starter_file(name: str) -> Path:
@@ -42,19 +44,24 @@ def plan(db: Transaction, entries: Sequence[Entry], force: bool) -> list[Step]:
     bearers = emitters.once_named(db, (entry.emitter.name for entry in entries))
     ids = {id for each in bearers.values() for id in each}
     stored, histories = emitters.by_id(db, ids), emitters.histories(db, ids)
+    steps = []
+    for entry in entries:
+        if found := [(stored[id], histories[id]) for id in bearers.get(entry.emitter.name, ())]:
+            steps.append(_merge(entry, *_meant(entry, found, force), force))
+        else:
+            steps.append(addition(entry))
+    return steps
 
-    def step(entry: Entry) -> Step:
-        def claim(id: int) -> tuple[bool, bool]:
-            """A name may have passed to another emitter since the export."""
-            exported = not force and bool(_since_export(entry, histories[id]))
-            return exported, not stored[id].removed and stored[id].name == entry.emitter.name
 
-        if not (candidates := bearers.get(entry.emitter.name)):
-            return addition(entry)
-        id = max(candidates, key=claim) if len(candidates) > 1 else candidates[0]
-        return _merge(entry, stored[id], histories[id], force)
+def _meant(entry: Entry, bearers: Sequence[Bearer], force: bool) -> Bearer:
+    """A name may have passed to another emitter since the export."""
 
-    return list(map(step, entries))
+    def claim(bearer: Bearer) -> tuple[bool, bool]:
+        stored, history = bearer
+        exported = not force and bool(_since_export(entry, history))
+        return exported, not stored.removed and stored.name == entry.emitter.name
+
+    return max(bearers, key=claim) if len(bearers) > 1 else bearers[0]
 
 
 def addition(entry: Entry) -> Step:
@@ -105,10 +112,10 @@ def _no_longer_so_named(entry: Entry, stored: Stored, base: Data | None) -> Step
 
 def _since_export(entry: Entry, history: Sequence[Past]) -> Sequence[Past]:
     """The history from the revision that the entry names. Empty if that is not among them."""
-    marks = (revision_mark(past.definition) for past in history) if entry.revision else ()
-    return history[
-        next((place for place, mark in enumerate(marks) if mark == entry.revision), len(history)) :
-    ]
+    for place, past in enumerate(history if entry.revision else ()):
+        if revision_mark(past.definition) == entry.revision:
+            return history[place:]
+    return ()
 
 
 def _base(entry: Entry, history: Sequence[Past]) -> tuple[Data | None, list[Data]]:

@@ -22,9 +22,8 @@ def learn_modes(database: Database, emitter_ids: Iterable[int], progress: Progre
             progress("Estimating modes", done, len(labels))
             found[id] = _modes_behind(db, own)
     with database.writing() as db:
-        stored = emitters.by_id(
-            db, emitters.learners(db, found)
-        )  # Someone may have given one a mode meanwhile.
+        # Someone may have given one a mode meanwhile.
+        stored = emitters.by_id(db, emitters.learners(db, found))
         changes = [
             revise(db, each, each.definition | {"modes": found[id]}, "learned") for id, each in stored.items()
         ]

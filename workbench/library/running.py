@@ -81,16 +81,15 @@ class Running:
     def _store_pulses(self, db: Transaction) -> None:
         """Known pulses are the known train, unless the site or time that the user states contradicts that."""
         waiting, self._unstored = self._unstored, []
-        ids = trains.stored_ids(db, [train for train, _ in waiting])
+        packed = [train for train, _ in waiting]
+        ids = trains.stored_ids(db, packed)
         times = {ids[train.digest]: heard.heard_at for train, heard in waiting if train.digest in ids}
-        others = standing.heard_otherwise(db, self._run.site, times)
-        self._train_ids += trains.save(
-            db,
-            [
-                train.apart(self._circumstances) if ids.get(train.digest) in others else train
-                for train, _ in waiting
-            ],
-        )
+        if others := standing.heard_otherwise(db, self._run.site, times):
+            packed = [
+                each.apart(self._circumstances) if ids.get(each.digest) in others else each for each in packed
+            ]
+            ids = trains.stored_ids(db, packed)
+        self._train_ids += trains.save(db, packed, ids)
 
     def _take(self, predicted: Future[Predictions], heard: Sequence[Heard]) -> None:
         said = predicted.result()

@@ -88,6 +88,8 @@ class Samples(Base):
 
 def require_mode(db: Transaction, emitter_id: int, emitter: str, mode: str | None) -> None:
     """A label may name a new mode only of an emitter that learns its modes from its samples."""
+    if mode is None:
+        return
     known = [each.definition["name"] for each in modes.live_of(db, [emitter_id])]
-    if mode is not None and mode not in known and not emitters.learners(db, [emitter_id]):
+    if mode not in known and not emitters.learners(db, [emitter_id]):
         raise no_such(f"mode of {emitter}", mode, known)

@@ -1,6 +1,6 @@
 """Which recognitions a query is about."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypedDict, get_args
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, literal_column, or_, select, true
@@ -51,11 +51,12 @@ def conditions(db: Connection, filters: Filters, *, by_time: bool = True) -> lis
     It should then start from a measured value only if that is rare. SQLite cannot tell, so this looks.
     """
     filters = stated(filters, Filters, "filter")
-    measured = list(_measured(db, filters, column))
+    mode_ids = _modes_sending(db, filters["pri"]) if "pri" in filters else ()
+    measured = list(_measured(filters, mode_ids, column))
     if by_time and measured:
         found = (select(column.id).where(each).correlate(None) for each in measured)
         rare = next((ids for ids in found if count_up_to(db, ids, RARE) < RARE), None)
-        measured = [*_measured(db, filters, UNINDEXED), true() if rare is None else column.id.in_(rare)]
+        measured = [*_measured(filters, mode_ids, UNINDEXED), true() if rare is None else column.id.in_(rare)]
     return [_standing(filters), *_naming(db, filters), *_timed(filters), *measured]
 
 
@@ -99,18 +100,21 @@ def _timed(filters: Filters) -> Iterator[Condition]:
         yield column.time <= parse_time(filters["until"], end_of_day=True)
 
 
-def _measured(db: Connection, filters: Filters, value: Any) -> Iterator[Condition]:
+def _modes_sending(db: Connection, pri: Sought) -> Sequence[int]:
+    """Fetched beforehand, since a subquery within an OR can use no index."""
+    return db.scalars(with_band("pri_us", *positive_span(pri, "pri")).distinct()).all()
+
+
+def _measured(filters: Filters, mode_ids: Sequence[int], value: Any) -> Iterator[Condition]:
     """`value` gives each of MEASURED by its name."""
     if "min_confidence" in filters:
         if not 0 <= filters["min_confidence"] <= 1:
             raise WorkbenchError("min-confidence must be from 0 to 1, as in 0.99.")
         yield value["confidence"] >= filters["min_confidence"]
     if "pri" in filters:
-        # Written out, since a subquery within an OR can use no index.
-        ids = db.scalars(with_band("pri_us", *positive_span(filters["pri"], "pri")).distinct()).all()
-        of_mode = value["mode_id"].in_(bindparam(None, ids, Whole, expanding=True, literal_execute=True))
+        of_mode = value["mode_id"].in_(bindparam(None, mode_ids, Whole, expanding=True, literal_execute=True))
         near = value["pri_us"].between(*positive_span(filters["pri"], "pri", share=PRI_SHARE))
-        yield or_(near, of_mode) if ids else near
+        yield or_(near, of_mode) if mode_ids else near
     if "rf" in filters:
         yield value["rf_mhz"].between(*positive_span(filters["rf"], "rf", share=RF_SHARE))
     if "aoa" in filters:

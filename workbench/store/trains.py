@@ -1,7 +1,7 @@
 """Stored pulses. A train is kept once, however many samples and recognitions point to it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -66,9 +66,9 @@ def stored_ids(db: Connection, packed: Sequence[Packed]) -> dict[bytes, int]:
     return dict(rows_with(db, query, trains.c.digest, (train.digest for train in packed)))
 
 
-def save(db: Connection, packed: Sequence[Packed]) -> list[int]:
-    """The id of each train. Those that are stored already keep theirs."""
-    ids = stored_ids(db, packed)
+def save(db: Connection, packed: Sequence[Packed], stored: Mapping[bytes, int] | None = None) -> list[int]:
+    """The id of each train. A caller that has their `stored_ids` at hand passes them as `stored`."""
+    ids = dict(stored_ids(db, packed) if stored is None else stored)
     fresh = [train for train in packed if train.digest not in ids]
     rows = [(id, *train) for id, train in zip(new_ids(db, trains, len(fresh)), fresh, strict=True)]
     insert_rows(db, trains, ("id", *Packed._fields), rows)

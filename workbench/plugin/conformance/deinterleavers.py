@@ -61,9 +61,8 @@ def _recording() -> tuple[Train, Ints]:
     noise = replace(radars.LIGHT_NOISE, pulses=2000, spurious=0)
     both = Trains.concat([radars.heard(radar, 1, seed=0, noise=noise) for radar in (0, 1)])
     rows = both.toa_us.argsort(kind="stable")[: np.count_nonzero(both.toa_us < DURATION_US)]
-    return _chunk(Train(both.toa_us, **both.measurements, origin_ns=0), rows), np.repeat(
-        [0, 1], both.lengths
-    )[rows]
+    merged = Train(both.toa_us, **both.measurements, origin_ns=0)
+    return _chunk(merged, rows), np.repeat([0, 1], both.lengths)[rows]
 
 
 def _chunk(pulses: Train, rows: slice | Ints) -> Train:

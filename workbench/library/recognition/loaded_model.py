@@ -20,6 +20,7 @@ from workbench.plugin.source import source_hash
 from workbench.plugin.trained import Trained
 from workbench.pri import Mode, parse_mode
 from workbench.pulses import Ints, Trains
+from workbench.pulses.listening import Listening
 from workbench.runtime.collector import collection_paused
 from workbench.store import Database, cache, emitters, modes
 from workbench.store.answers import Answer
@@ -45,6 +46,8 @@ class Answered(NamedTuple):
     """Of trains that were found in a window of a recording."""
     members: Sequence[Ints] = ()
     """The rows of each there, among those that no stored train had taken."""
+    listening: Listening | None = None
+    """During that window: the stated rows, or else those that its pulses show."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from workbench.matching.stretches import parts_of
 from workbench.plugin import Deinterleaver
 from workbench.pri import Mode
 from workbench.pulses import Ints, Trains
+from workbench.pulses.listening import Listening
 from workbench.store.answers import Answer
 from workbench.tracks.joining import families
 from workbench.tracks.measuring import measure
@@ -45,6 +46,8 @@ class WindowTask(NamedTuple):
     number: int = 0
     """Of the window in its recording."""
     taken: Taken = NOTHING_TAKEN
+    listening: Listening | None = None
+    """The stated rows that overlap the window."""
 
 
 def trial_task(deinterleaver: Deinterleaver) -> WindowTask:
@@ -71,7 +74,7 @@ class NoLibrary:
 def answer_window(task: WindowTask, model: LoadedModel | NoLibrary) -> Answered:
     """Split into radars and those into modes, and join after recognising."""
     answer = model.answer
-    (pulses, deinterleaver, number, taken), members = task, []
+    (pulses, deinterleaver, number, taken, _), members = task, []
     if len(taken.rows):
         pulses = pulses.filter(np.isin(np.arange(len(pulses)), taken.rows, invert=True))
     if len(pulses):

@@ -133,3 +133,14 @@ def picture(form):
 )
 def test_a_file_of_another_kind_is_called_what_it_is(read, name, contents, what):
     assert what in read.error(read.file(contents, name))
+
+
+def test_a_pulses_waveform_is_read(read):
+    header = "toa_us,Bandwidth (kHz),sweep_mhz,clipped,Off band\n"
+    (train,) = read(header + "0,500,-1.5,1,false\n10,0,0,0.0,TRUE\n20,,,,?\n")
+    assert train.measured == {
+        "bandwidth_mhz": [0.5, None, None],
+        "sweep_mhz": [-1.5, 0, None],
+        "clipped": [1, 0, None],
+        "off_band": [0, 1, None],
+    }

@@ -10,7 +10,7 @@ from workbench.intake.clock import from_own_start
 from workbench.intake.intercepts import Intercepts
 from workbench.intake.labels import NO_TRAIN
 from workbench.intake.sorting import Sorter, in_order
-from workbench.pulses import MEASUREMENTS, Floats, Ints, Trains
+from workbench.pulses import PULSE_COLUMNS, Floats, Ints, Trains
 
 LONGEST_TRAIN = 25_000_000  # Pulses. A train is held in memory whole, at 40 bytes each.
 ORDER = ("train", "toa_ns")
@@ -68,7 +68,7 @@ class Gathering:
 
 def measurements_of(pulses: pl.DataFrame) -> dict[str, Floats]:
     """Writable arrays, because Numba would compile each kernel a second time for read-only ones."""
-    return {name: pulses[name].to_numpy(writable=True) for name in MEASUREMENTS if name in pulses.columns}
+    return {name: pulses[name].to_numpy(writable=True) for name in PULSE_COLUMNS if name in pulses.columns}
 
 
 def _runs(pulses: pl.DataFrame) -> tuple[Ints, Ints]:

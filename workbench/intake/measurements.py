@@ -1,4 +1,4 @@
-"""The columns of a pulse table other than its times: RF, width, level and bearing."""
+"""The columns of a pulse table other than its times: RF, width, level, bearing and waveform."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from workbench.pri.values import LARGEST
-from workbench.pulses import MEASUREMENTS, Floats
+from workbench.pulses import MARKS, PULSE_COLUMNS, Floats
 from workbench.tabular.cells import Cells
 from workbench.tabular.numerals import Numerals
 
-MEASURED = {name.partition("_")[0]: name for name in MEASUREMENTS}
+MEASURED = {name if name in MARKS else name.partition("_")[0]: name for name in PULSE_COLUMNS}
+MARK_WORDS = dict.fromkeys(("1", "true", "yes"), 1.0) | dict.fromkeys(("0", "false", "no"), 0.0)
 FULL_TURN_DEG = 360
 # Receivers write such values as -999 or 65535 for what they did not measure.
 BEARINGS_DEG = (-FULL_TURN_DEG, 2 * FULL_TURN_DEG)
@@ -28,7 +29,8 @@ def measured(
     }
     if "offset" in values:
         values["rf"] = np.where(values["rf"] == 0, 0, values["rf"] + values.pop("offset"))
-    return {MEASURED[key]: _checked(key, column, cells[key]) for key, column in values.items()}
+    marks = {key: _marks(cells[key].values) for key in MARKS if key in cells}
+    return {MEASURED[key]: _checked(key, column, cells[key]) for key, column in values.items()} | marks
 
 
 def must_be_degrees(values: pl.Series) -> bool:
@@ -38,6 +40,11 @@ def must_be_degrees(values: pl.Series) -> bool:
     beyond = sizes[sizes >= 1.1 * FULL_TURN_DEG]
     is_code = len(np.unique(beyond)) == 1 and beyond[0] > BEARINGS_DEG[1]
     return bool((is_code or not len(beyond)) and ((sizes > 4 * np.pi) & (sizes < 1.1 * FULL_TURN_DEG)).any())
+
+
+def _marks(values: pl.Series) -> Floats:
+    words = values.cast(pl.String).str.strip_chars().str.to_lowercase().str.replace(r"[.,]0*$", "")
+    return words.replace_strict(MARK_WORDS, default=np.nan, return_dtype=pl.Float64).to_numpy()
 
 
 def _scaled(cells: Cells, scale: Fraction, numerals: Numerals) -> Floats:
@@ -56,6 +63,8 @@ def _checked(key: str, values: Floats, cells: Cells) -> Floats:
         )
     if key == "aoa":
         return _bearings(values) if low < 0 or high >= FULL_TURN_DEG else values
+    if key in ("bandwidth", "sweep"):
+        return _within(values, -LARGEST if key == "sweep" else 1 / LARGEST, LARGEST)
     if max(-low, high) > LARGEST:
         cells.refuse(np.abs(values) > LARGEST, "is too large. Check the unit")
     if low <= 0:

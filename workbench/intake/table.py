@@ -21,7 +21,7 @@ from workbench.intake.times.arrivals import Arrivals, Readings
 from workbench.intake.times.counts import Stopwatch
 from workbench.intake.times.stamps import has_dates, is_stamped, is_unix_seconds
 from workbench.intake.unused import remarks, zone_remark
-from workbench.pulses import MEASUREMENTS, Floats
+from workbench.pulses import PULSE_COLUMNS, Floats
 from workbench.pulses.columns import FAULT, NOT_DATA, QUANTITIES, ROW, SEPARATOR, heading
 from workbench.runtime.progress import Progress
 from workbench.tabular.cells import BadRowsError, Cells, refuse_faults
@@ -30,7 +30,7 @@ from workbench.tabular.numerals import Numerals
 
 log = logging.getLogger(__name__)
 
-DISPENSABLE = ("pa", "aoa")  # Recognition needs neither, so one with no unit need not stop it.
+DISPENSABLE = ("pa", "aoa", "bandwidth", "sweep")  # Recognition needs none, so a missing unit is no error.
 DATING = ("date", "stamp")
 ROWS_SAMPLED = 1000
 
@@ -129,7 +129,7 @@ class PulseTable:
 
     def _names_of_others(self, chunk: RawChunk) -> dict[str, str]:
         """The name that each column has if nothing reads it."""
-        ours, others = {"train", "toa_ns", "toa_us", *MEASUREMENTS}, {}
+        ours, others = {"train", "toa_ns", "toa_us", *PULSE_COLUMNS}, {}
         for name in (name for name in chunk if name not in NOT_DATA):
             if (kind := _sample(name, chunk[name]).dtype).is_nested() or kind == pl.Object:
                 log.warning('%s: column "%s" is left out, as it holds lists.', self._raw.name, name)

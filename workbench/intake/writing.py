@@ -23,7 +23,7 @@ from workbench.intake.sources import raw_table
 from workbench.intake.splitting import in_time_order
 from workbench.intake.table import PulseTable
 from workbench.plugin.registry import Registry
-from workbench.pulses import MEASUREMENTS, Trains
+from workbench.pulses import PULSE_COLUMNS, Trains
 from workbench.runtime.progress import Progress, unwatched
 from workbench.text.spreadsheet import FORMULA_START, GUARDED_START, guarded
 
@@ -89,7 +89,7 @@ def split_pulses(
                 tallies.append(tally)
             names = pl.Series([radar_name(number) for number in tally["train"]], dtype=pl.String)
             train = chunk["train"].replace_strict(tally["train"], names, default=None, return_dtype=pl.String)
-            own = ["toa_ns", *(name for name in MEASUREMENTS if name in chunk.columns)]
+            own = ["toa_ns", *(name for name in PULSE_COLUMNS if name in chunk.columns)]
             yield chunk.select(*own, train, pl.exclude(*own, "train"))
 
 

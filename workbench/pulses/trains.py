@@ -10,6 +10,10 @@ from numpy.typing import ArrayLike
 from workbench.pulses.ragged import Floats, Ints, offsets_of, rows_of
 
 MEASUREMENTS = ("rf_mhz", "pw_us", "pa_db", "aoa_deg")
+MARKS = ("clipped", "off_band")
+WAVEFORM = ("bandwidth_mhz", "sweep_mhz", *MARKS)
+"""What a pulse's samples show besides. Few pulse tables have these."""
+PULSE_COLUMNS = (*MEASUREMENTS, *WAVEFORM)
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,15 +21,23 @@ class _Columns:
     toa_us: Floats
     """Ascending within a train, and counted from the train's first pulse."""
     rf_mhz: Floats | None = None
-    """Like the three below: None if never measured, and NaN for a pulse that lacks it."""
+    """Like all below: None if never measured, and NaN for a pulse that lacks it."""
     pw_us: Floats | None = None
     pa_db: Floats | None = None
     aoa_deg: Floats | None = None
+    bandwidth_mhz: Floats | None = None
+    """The band that holds 99% of the pulse's power."""
+    sweep_mhz: Floats | None = None
+    """By how much its frequency rises from its start to its end. It is 0 for a plain pulse."""
+    clipped: Floats | None = None
+    """1 if it reached the radio's full scale, so that it reads too weak, and else 0."""
+    off_band: Floats | None = None
+    """1 if it ran off the edge of the radio's band, so that only a part of it was measured, and else 0."""
 
     @property
     def measurements(self) -> dict[str, Floats]:
         """The optional columns that are present, by name."""
-        return {name: column for name in MEASUREMENTS if (column := getattr(self, name)) is not None}
+        return {name: column for name in PULSE_COLUMNS if (column := getattr(self, name)) is not None}
 
     def measured(self, name: str) -> Floats:
         """An optional column, as all NaN where it is absent."""
@@ -124,7 +136,7 @@ def _from_own_start(toa_us: Floats | Ints) -> Train:
 
 
 def _joined(parts: Sequence[_Columns]) -> dict[str, Floats]:
-    present = [name for name in MEASUREMENTS if any(getattr(part, name) is not None for part in parts)]
+    present = [name for name in PULSE_COLUMNS if any(getattr(part, name) is not None for part in parts)]
     return {
         name: np.concatenate([np.empty(0), *(part.measured(name) for part in parts)])
         for name in ("toa_us", *present)

@@ -19,7 +19,7 @@ from workbench.library.analysis.simulating import SimulationMethods
 from workbench.library.base import Pulses
 from workbench.library.keywords import layout_of
 from workbench.plugin import NOBODY
-from workbench.pulses import MEASUREMENTS
+from workbench.pulses import PULSE_COLUMNS
 from workbench.pulses.columns import NOT_DATA
 
 USUAL_SECONDS = 20.0
@@ -163,7 +163,7 @@ def _labelled(
     sent = pl.when(~is_clutter).then(text)
     table = table.select(
         "toa_ns",
-        *(name for name in MEASUREMENTS if name in table.columns),
+        *(name for name in PULSE_COLUMNS if name in table.columns),
         radar=(sent.rank("dense").cast(pl.Int64) - 1).fill_null(CLUTTER),
         emitter=pl.lit(emitters).cast(pl.String).str.strip_chars(),
     ).sort("toa_ns", maintain_order=True)

@@ -33,14 +33,14 @@ class StoredSamples(PulseRows, Iterator[Sample]):
         """A chunk at a time. All have the same columns, so the pulses are read twice."""
         import polars as pl
 
-        from workbench.pulses import MEASUREMENTS
+        from workbench.pulses import PULSE_COLUMNS
 
         chunks = list(in_chunks(self._every())) or [[]]
         present = {name for each in chunks for name in self._loaded(each).trains.measurements}
         for chunk in chunks:
             (frame,) = self._loaded(chunk).frames(labels)
             absent = {name: pl.lit(None, pl.Float64) for name in present - {*frame.columns}}
-            order = ["train", "toa_ns", *(name for name in MEASUREMENTS if name in present)]
+            order = ["train", "toa_ns", *(name for name in PULSE_COLUMNS if name in present)]
             yield frame.with_columns(**absent).select(*order, pl.exclude(order))
 
     def __repr__(self) -> str:

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from workbench.errors import WorkbenchError, in_one_line
+from workbench.intake.captures import CaptureLog
 from workbench.intake.detecting import IQSource, pulse_columns
 from workbench.intake.files import MEGABYTE, StrPath, is_pipe, name_of, naming, plain_file
 from workbench.intake.intercepts import MEMORY, Layout
@@ -39,6 +40,7 @@ class RawTable:
     plugins: IntakePlugins
     metadata: Mapping[str, Any] = field(default_factory=dict)
     """What the reader passes on about the file."""
+    captures: CaptureLog = field(default_factory=CaptureLog)
 
 
 @contextmanager
@@ -53,16 +55,17 @@ def raw_table(
     with opened(source, registry, layout) as (path, plugins):
         reader, detector = plugins.reader, plugins.detector
         assert reader
+        captures = CaptureLog()
 
         def chunks() -> Iterator[RawChunk]:
             if isinstance(reader, SampleReader) and detector:
                 iq = IQSource(name, path, reader, detector)
-                return starmap(pulse_columns, iq.pulses(iq.captures(), progress))
+                return starmap(pulse_columns, iq.pulses(captures.noting(iq.captures()), progress))
             return file_chunks(reader, path)
 
         with naming(name), blaming(reader):
             metadata = json.loads(json.dumps(dict(reader.metadata(path)), allow_nan=False))
-        yield RawTable(name, chunks, 1, plugins, metadata)
+        yield RawTable(name, chunks, 1, plugins, metadata, captures)
 
 
 @contextmanager

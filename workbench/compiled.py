@@ -52,11 +52,13 @@ IDLE_PASSES = {
 }
 
 
+_kernels: set[Any] = set()
 _steps: set[Any] = set()
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the machine code on disk, and run without the interpreter lock."""
+    _kernels.add(function)
     compiling = numba.njit(cache=True, nogil=True, **OPTIONS)
     try:
         compiled = compiling(function)
@@ -150,7 +152,10 @@ def _steps_in(function: Any) -> set[Any]:
 
 
 class _CompileListener(event.Listener):  # type: ignore[misc]
-    """Tells how far each kernel is, by its steps. Numba compiles one at a time."""
+    """Tells how far each kernel is, by its steps. Numba compiles one at a time.
+
+    Numba also reports the user's own functions here, and those are left alone.
+    """
 
     def __init__(self) -> None:
         self._depth, self._meanwhile, self._part = 0, ExitStack(), ""
@@ -159,6 +164,8 @@ class _CompileListener(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         function = started.data["dispatcher"].py_func
         if not self._depth:
+            if function not in _kernels:
+                return
             self._part = function.__module__.rpartition(".")[0].rpartition(".")[2].replace("_", " ")
             self._due = _steps_in(function) - self._done
             self._meanwhile.enter_context(collection_paused())
@@ -166,6 +173,8 @@ class _CompileListener(event.Listener):  # type: ignore[misc]
         self._depth += 1
 
     def on_end(self, ended: Any) -> None:
+        if not self._depth:
+            return
         self._done.add(ended.data["dispatcher"].py_func)
         self._depth -= 1
         if not self._depth:

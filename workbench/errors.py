@@ -8,6 +8,28 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
 MOST_CHOICES_LISTED = 12
+COMPLAINTS = {
+    "extra_forbidden": "no such field",
+    "missing": "this field is required",
+    "literal_error": "must be {expected}",
+    "greater_than": "must be above {gt:g}",
+    "greater_than_equal": "must be at least {ge:g}",
+    "less_than": "must be below {lt:g}",
+    "less_than_equal": "must be at most {le:g}",
+    "too_short": "needs at least {min_length:,}",
+    "too_long": "may have at most {max_length:,}",
+    **dict.fromkeys(("float_parsing", "float_type", "finite_number"), "must be a number"),
+    **dict.fromkeys(
+        ("int_parsing", "int_type", "int_from_float", "int_parsing_size"), "must be a whole number"
+    ),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "must be true or false"),
+    **dict.fromkeys(("string_type", "string_unicode"), "must be text"),
+    **dict.fromkeys(("tuple_type", "list_type"), "must be a list"),
+    **dict.fromkeys(
+        ("dict_type", "model_type", "model_attributes_type"), "must have fields, each with a value"
+    ),
+}
+"""Plain words for each type of Pydantic's errors."""
 
 
 class WorkbenchError(Exception):
@@ -63,7 +85,7 @@ def invalid(where: str, error: "ValidationError") -> WorkbenchError:
     """Pydantic's first complaint as one line. An unknown field comes first: it is often a typo."""
     problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
-    plain = {"extra_forbidden": "no such field", "missing": "this field is required"}
-    message = plain.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    plain = COMPLAINTS.get(problem["type"], "").format_map(problem.get("ctx", {}))
+    message = plain or problem["msg"].removeprefix("Value error, ")
     parts = (where, field.lstrip("."), message[0].lower() + message[1:])
     return FieldError(": ".join(filter(None, parts)) + ".", parts[1], f"{message[0].upper()}{message[1:]}.")

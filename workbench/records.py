@@ -48,6 +48,11 @@ class EmitterRecord(Record):
     """Counts this emitter's changes, from 1."""
     samples: int
     removed: bool
+    attributes: dict[str, str] = field(default_factory=dict)
+    reason: str | None = None
+    """Why it was removed, if that was said."""
+    successor: str | None = None
+    """The emitter that has taken the place of a removed one."""
 
 
 @dataclass(slots=True)

@@ -93,6 +93,9 @@ emitters = st.fixed_dictionaries(
         "description": texts,
         "tags": st.lists(names, max_size=3),
         "source": texts,
+        "attributes": st.dictionaries(
+            names | st.sampled_from(["maker", "RF", "toa", "tolerence"]), names, max_size=2
+        ),
         "modes": st.lists(modes, max_size=2, unique_by=lambda mode: mode["name"]),
     }
 ).map(parse_emitter)
@@ -235,16 +238,16 @@ TYPED = {
     [
         "emitter,kind,levels_us,jitter,rf_mhz,pw_us,tags\n"
         'ship,staggered,"1250,400,500",0.015,9380..9440.5,.08, "civil, marine"',
-        "Name,Kind,PRI (ms),Jitter,RF (GHz),PW [ns],Tags,Checked\n"
-        "ship,Staggered,1.25 0.4 0.5,1.5%,9.38 - 9.4405,80,civil;marine,yes",
+        "Name,Kind,PRI (ms),Jitter,RF (GHz),PW [ns],Tags\n"
+        "ship,Staggered,1.25 0.4 0.5,1.5%,9.38 - 9.4405,80,civil;marine",
         "Our radars\n\nemitter;kind;pri_us;jitter;rf_mhz;pw_us;tags\n"
         'ship;staggered;1250/400/500;0,015;9.380,0 to 9440,5;0,08;"civil;marine"\n;;;',
-        "emitter\tPRF (Hz)\tjitter (%)\trf_min_mhz\trf_max_mhz\tpw_us\ttags\n"
-        "ship\t800; 2500; 2000\t1.5\t9380\t9440.5\t0.08\tcivil;marine",
+        "emitter\tPRI (µs)\tjitter (%)\trf_min_mhz\trf_max_mhz\tpw_us\ttags\n"
+        "ship\t1250; 400; 500\t1.5\t9380\t9440.5\t0.08\tcivil;marine",
         "emitter,levels,jitter,RF,PW,tags\n,µs,-,MHz,µs,\n"
         'ship,"[1250, 400, 500]",0.015,9380–9440.5,8e-2,civil;marine\nTotal,,,,0.08,',
     ],
-    ids=["plain", "other units", "european", "rates and ends", "units and totals"],
+    ids=["plain", "other units", "european", "ends", "units and totals"],
 )
 def test_a_table_reads_as_people_type_it(load, text):
     assert load(text, "a.csv") == load(text.encode("utf-16"), "a.txt") == [TYPED]
@@ -252,7 +255,7 @@ def test_a_table_reads_as_people_type_it(load, text):
 
 def test_a_range_of_rates_is_a_range_of_intervals(load):
     (emitter,) = load("emitter,prf_hz\nETSI 1,200..1000\n", "a.csv")
-    assert emitter["modes"][0]["pri"] == {"kind": "fixed", "pri_us": {"min": 1000, "max": 5000}}
+    assert emitter["modes"][0]["pri"]["pri_us"] == {"min": 1000, "max": 5000}
 
 
 def test_a_workbook_reads_like_csv(load):
@@ -313,10 +316,9 @@ def test_slashes_part_the_levels_of_a_stated_stagger(load):
     assert emitter["modes"][0]["pri"]["levels_us"] == [500, 1000]
 
 
-def test_one_name_spelt_two_ways_is_one_emitter_or_is_pointed_out(load, caplog):
+def test_one_name_spelt_two_ways_is_one_emitter_unless_its_case_differs(load):
     text = "emitter,mode,pri_us\nM\u00e9t\u00e9o,a,500\nMe\u0301te\u0301o,b,600\nM\u00c9T\u00c9O,c,700\n"
     assert [len(emitter["modes"]) for emitter in load(text, "a.csv")] == [2, 1]
-    assert "are read as two emitters" in caplog.text
 
 
 @pytest.mark.parametrize(

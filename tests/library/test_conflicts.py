@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from workbench.errors import ConflictError, NameTakenError
+from workbench.errors import ConflictError, NameTakenError, NotFoundError
 from workbench.pri.typed import readings
 
 
@@ -49,6 +49,15 @@ def test_an_import_is_undone_whole_or_not_at_all(library):
     library.undo_emitter_change("WSR-88D", 2)
     library.undo_emitter_change("ARSR-4", 1)
     assert definitions(library) == before
+
+
+def test_undo_goes_further_back_each_time(library):
+    for pri in (100, 200):
+        library.add_emitter("x", str(pri), pri=pri)
+    library.add_emitter("y", pri=300)
+    assert [library.undo_emitter_change()[0].action for _ in range(3)] == ["removed", "restored", "removed"]
+    with pytest.raises(NotFoundError):
+        library.undo_emitter_change()
 
 
 def test_an_undo_takes_no_name_from_another_emitter(library):

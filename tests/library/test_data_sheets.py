@@ -98,3 +98,91 @@ def test_bandwidth_is_a_chirp_in_iq_and_the_radio_hears_the_whole_group(library)
         cycles = np.unwrap(np.angle(inside * np.exp(-2j * np.pi * offset_mhz * times_us))) / (2 * np.pi)
         curve, middle_mhz, _ = np.polyfit(times_us, cycles, 2)
         assert (2 * curve * pw_us, middle_mhz) == pytest.approx((1 if pw_us > 50 else 0, 0), abs=0.02)
+
+
+@pytest.mark.parametrize("lists", ["2100,1200,600 --pw 0.08,0.3,0.8", "2100/1200/600 --pw 0.08/0.3/0.8"])
+def test_modes_side_by_side_are_a_mode_each(run, lists):
+    run(f"emitter add dome --prf {lists} --rf", "9410 +/- 30")
+    modes = run.json("emitter show dome")["modes"]
+    assert [(mode["name"], mode["pri"]["kind"], mode["pw_us"]) for mode in modes] == [
+        ("2100 Hz", "fixed", 0.08), ("1200 Hz", "fixed", 0.3), ("600 Hz", "fixed", 0.8)
+    ]  # fmt: skip
+    assert "separate modes" in run.error(f"emitter edit dome --prf {lists} --mode", "600 Hz")
+    run("emitter add stagger --prf 2100,1200 --pw 0.08,0.3 --kind staggered")
+    assert len(run.json("emitter show stagger")["modes"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        ("--pri 1000 --rf 9.41", "Did you mean 9.41 GHz"),
+        ("--pri 1000 --rf 9410000", "kHz"),
+        ("--pri 476 --pw 800", "longer than its PRI"),
+        ("--pri 10000 --rf 9.41 --pw 500", ""),
+    ],
+)
+def test_a_likely_slip_is_pointed_out(run, options, warning):
+    said = run(f"emitter add a {options}").stderr
+    assert warning in said if warning else "a (main)" not in said
+
+
+SHEETS = {
+    "a.yaml": """
+- name: dome
+  attributes: {maker: Furuno}
+  modes:
+  - pri: {prf_hz: 2100, jitter: 5%, tolerance: 2 %}
+    rf_mhz: 9410 ± 30
+    pw_us: 1 +/- 10%
+    burst_pulses: 18-102
+""",
+    "a.csv": "emitter,PRF (kHz),jitter,tolerance,RF (GHz),PW (ns),burst_pulses,maker\n"
+    "dome,2.1,±5%,2%,9.41 ± 0.03,1000 +/- 10%,18-102,Furuno\n",
+}
+
+
+@pytest.mark.parametrize("file", [*SHEETS, None])
+def test_values_are_taken_as_data_sheets_write_them_and_a_prf_stays_one(run, tmp_path, file):
+    if file:
+        (tmp_path / file).write_text(SHEETS[file], encoding="utf-8")
+        run("emitter import", file)
+    else:
+        typed = "--prf 2100 --kind fixed --jitter ±5% --tolerance 2% --burst-pulses 18-102"
+        run(f"emitter add dome {typed} --attribute maker=Furuno --pw 1±10% --rf", "9.41 GHz ± 30 MHz")
+    (found,) = run.json("emitter find --text furuno")
+    assert (found["attributes"], found["modes"]) == ({"maker": "Furuno"}, [{
+        "name": "main",
+        "pri": {"kind": "fixed", "prf_hz": 2100, "pri_us": 476.19, "jitter": 0.05, "tolerance": 0.02},
+        "rf_mhz": {"min": 9380, "max": 9440},
+        "pw_us": {"min": 0.9, "max": 1.1},
+        "burst_pulses": {"min": 18, "max": 102},
+    }])  # fmt: skip
+    assert "fixed 2100 Hz" in run("emitter show dome").stdout
+    assert "pri_us" not in run("emitter export -").stdout
+    run("emitter edit dome --pri 500 --attribute maker=")
+    found = run.json("emitter show dome")
+    assert ("prf_hz" in found["modes"][0]["pri"], found["attributes"]) == (False, {})
+
+
+@pytest.mark.parametrize("edit", [{"pri_us": 500}, {"prf_hz": 2000}])
+def test_of_a_rate_and_its_interval_the_edited_one_counts(library, edit):
+    library.add_emitter("a", prf=1000)
+    (mode,) = library.emitter("a").modes
+    library.replace_emitter("a", {"name": "a", "modes": [mode | {"pri": mode["pri"] | edit}]}, revision=1)
+    assert library.emitter("a").modes[0]["pri"] == {"kind": "fixed", "pri_us": 500} | edit
+
+
+def test_a_column_of_ones_own_may_differ_from_mode_to_mode(run, tmp_path):
+    (tmp_path / "a.csv").write_text("emitter,mode,prf_hz,range\ndome,near,2100,3 nm\ndome,far,600,48 nm\n")
+    run("emitter import a.csv")
+    assert run.json("emitter show dome")["attributes"] == {"range": "near: 3 nm; far: 48 nm"}
+
+
+def test_a_dual_prf_mode_may_leave_its_counts_open(run):
+    run("emitter add dual --prf 800,600 --kind dwell")
+    heard = {"8,8": "dual", "40,30": "dual", "128,96": "dual", "1,1": None}
+    for counts, name in heard.items():
+        run(f"simulate --prf 800,600 --dwell-pulses {counts} --pulses 600 --missing 0.1 --out a.csv")
+        assert [each["emitter"] for each in run.json("recognize a.csv --no-save")] == [name]
+    run("simulate --prf 800 --pulses 600 --out a.csv")
+    assert [each["emitter"] for each in run.json("recognize a.csv --no-save")] == [None]

@@ -121,7 +121,7 @@ def test_mistyped_name_suggests_the_right_one(library):
 @pytest.mark.parametrize(
     ("option", "typed", "complaint"),
     [
-        ("--prf", "2100/1200/600", "separate modes"),
+        ("--rf", "3050/9410", "separate modes"),
         ("--pri", "1,250", "one number or a list"),
         ("--pri", "833,3", "one number or a list"),
         ("--pri", "833,3; 1111,1", "one number or a list"),
@@ -139,3 +139,44 @@ def test_a_burst_length_is_typed_shown_kept_and_cleared(run):
     assert "bursts of 18..102 pulses" in run("emitter show a").stdout
     run("emitter edit a --burst-pulses", "")
     assert "burst_pulses" not in run.json("emitter show a")["modes"][0]
+
+
+def test_a_removed_emitter_says_why_and_names_its_successor(run):
+    run("emitter add old --pri 100")
+    run("emitter add new --pri 200")
+    run("emitter remove old --successor new --reason", "Out of service.")
+    run("emitter rename new newer")
+    found = run.json("emitter show old")
+    assert (found["reason"], found["successor"]) == ("Out of service.", "newer")
+    assert 'Its successor is "newer"' in run.error("emitter edit old --pw 1")
+    assert run.json("emitter history old")[-1]["details"] == ["Out of service."]
+
+
+def test_merged_emitters_share_modes_samples_answers_and_tracks_until_that_is_undone(library):
+    def held():
+        return [
+            [
+                (each.name, each.modes, each.description, each.tags, each.samples)
+                for each in library.emitters()
+            ],
+            [(each.emitter, each.mode) for each in library.samples()],
+            [(each.emitter, each.mode) for each in library.recognitions()],
+            sorted((each.emitter, each.modes, each.pulses) for each in library.tracks()),
+        ]
+
+    library.add_emitter("a", pri=833, rf=9410, description="One.", tags=["x"])
+    library.add_emitter("b", pri=1370, rf=2800, description="Two.", tags=["y"])
+    library.recognize(library.simulate_recording(seconds=1, scan=0).to_frame(labels=False), site="roof")
+    library.confirm_track(next(iter(library.tracks(emitter="b"))).id)
+    before = held()
+    library.merge_emitters("a", "b")
+    merged = ((name, modes, description, tags, _),), samples, answers, tracks = held()
+    assert (name, description, tags) == ("a", "One.\nTwo.", ["x", "y"])
+    assert [mode["name"] for mode in modes] == ["main", "main (b)"]
+    assert (set(samples), set(answers)) == ({("a", "main (b)")}, {("a", "main"), ("a", "main (b)")})
+    assert [track[:2] for track in tracks] == [("a", ["main"]), ("a", ["main (b)"])]
+    assert (library.emitter("b").successor, library.check()) == ("a", [])
+    restored = library.restore_emitter("b")
+    assert held() == before
+    library.undo_emitter_change("b", restored.revision)
+    assert held() == merged

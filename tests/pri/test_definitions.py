@@ -12,7 +12,11 @@ from workbench.timing.typical import typical
 
 TYPED = [
     ({"pri": "1000"}, {"kind": "fixed", "pri_us": 1000}, [1000]),
-    ({"prf": "500, 1000"}, {"kind": "staggered", "levels_us": [2000, 1000]}, [2000, 1000]),
+    (
+        {"prf": "500, 1000"},
+        {"kind": "staggered", "prf_hz": [500, 1000], "levels_us": [2000, 1000]},
+        [2000, 1000],
+    ),
     (
         {"pri": [100, 400], "steps": 4},
         {"kind": "sliding", "start_us": 100, "stop_us": 400, "steps": 4},

@@ -71,7 +71,7 @@ def test_each_field_as_typed_and_typed_again(typed, data):
         ({"jitter": "6"}, "0.05 for 5%"),
         ({"jitter": "0.06..0.01"}, "range such as"),
         ({"jitter": 0.1, "kind": "any"}, "takes no jitter"),
-        ({"pri": [100] * 16_385}, "at most 16384"),
+        ({"pri": [100] * 16_385}, "at most 16,384"),
     ],
 )
 def test_a_slip_is_refused_with_its_cause(typed, complaint):

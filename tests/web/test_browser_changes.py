@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.helpers import emitter, library_file
 from tests.web.browsing import click, fill, follow, press
 
 # A page that the browser kept alive reloads itself. Otherwise it may come from the cache, out of date.
@@ -23,7 +24,7 @@ def test_a_taken_name_is_refused_and_a_mode_is_offered(page, library):
     page.goto("/emitter/add")
     fill(page, name="harbour", mode="long", prf="600")
     page.get_by_text("Description, source and tags").click()
-    fill(page, description="Mine.")
+    fill(page, description="Mine.", tags="x-band", source="A brochure.")
     for _ in range(2):  # Enter, pressed again, is no choice.
         page.get_by_label("Name").focus()
         press(page, "Enter")
@@ -31,8 +32,9 @@ def test_a_taken_name_is_refused_and_a_mode_is_offered(page, library):
         assert library.emitter("harbour").revision == 2
     click(page, "Add as a mode of harbour")
     found = library.emitter("harbour")
-    assert (found.description, found.tags) == ("The pilots' radar.", ["marine"])
-    assert found.modes[1] == {"name": "long", "pri": {"kind": "fixed", "pri_us": 1666.667}}
+    assert (found.description, found.tags) == ("The pilots' radar.\nMine.", ["marine", "x-band"])
+    assert found.source == "A brochure."
+    assert found.modes[1] == {"name": "long", "pri": {"kind": "fixed", "prf_hz": 600, "pri_us": 1666.667}}
 
 
 def test_registering_under_a_taken_name_is_refused_and_can_be_undone(page, library, site):
@@ -146,3 +148,78 @@ def test_confirming_twice_takes_one_undo(page, library, site):
         expect(page.get_by_role("status")).to_contain_text("not reviewed")
         assert library.count_recognitions(unreviewed=True) == library.count_recognitions()
         assert (library.track(harbour).review, library.count_samples()) == (None, 0)
+
+
+def test_two_tabs_keep_both_changes_or_say_which_replaces_which(open_page, client, radars):
+    first, second = open_page(client), open_page(client)
+    for tab in (first, second):
+        tab.goto("/emitter/mode?id=1&mode=main")
+    first.get_by_label("Order").select_option("random")
+    first.get_by_label("Jitter's shape").select_option("gaussian")
+    fill(first, mode="search", pw="2")
+    click(first, "Save")
+    fill(second, tolerance="2%", pw="3")
+    click(second, "Save")
+    expect(second.get_by_role("alert")).to_contain_text('replaces their mode "main" pw_us (2) with yours (3)')
+    click(second, "Save")
+    (mode,) = radars.emitter("airport").modes
+    assert (mode["name"], mode["pw_us"]) == ("search", 3)
+    assert [mode["pri"][field] for field in ("order", "jitter_shape", "tolerance")] == [
+        "random",
+        "gaussian",
+        0.02,
+    ]
+
+    for tab in (first, second):
+        tab.goto("/emitter/about?id=1")
+    fill(first, tags="civil", description="Theirs.", attributes="maker: A")
+    click(first, "Save")
+    fill(second, tags="s-band", attributes="power: 1 MW")
+    click(second, "Save")
+    expect(second.get_by_role("alert")).to_contain_text("Save again to keep both.")
+    click(second, "Save")
+    found = radars.emitter("airport")
+    assert (found.tags, found.description) == (["civil", "s-band"], "Theirs.")
+    assert found.attributes == {"maker": "A", "power": "1 MW"}
+
+
+def test_a_data_sheet_is_typed_in_and_its_emitter_merged_and_removed(open_page, client, radars):
+    page = open_page(client)
+    page.goto("/emitter/add")
+    fill(page, name="dome", prf="2100, 1200, 600", pw="0.08, 0.3, 0.8", rf="9.41", tolerance="2")
+    click(page, "Add")
+    expect(page.get_by_role("alert")).to_contain_text("It must be a fraction")
+    fill(page, tolerance="")
+    click(page, "Add")
+    expect(page.locator(".notice.warning").first).to_contain_text("Did you mean 9.41 GHz")
+    click(page, "Edit details", "link")
+    fill(page, other="harbour")
+    click(page, "Merge it")
+    assert modes(radars, "dome") == ["2100 Hz", "1200 Hz", "600 Hz", "main"]
+    click(page, "Undo")
+    click(page, "dome", "link")
+    click(page, "Edit details", "link")
+    fill(page, reason="A typing error.", successor="harbour")
+    click(page, "Remove this emitter")
+    expect(page.get_by_role("main")).to_contain_text("Removed: A typing error. Its successor is harbour.")
+
+
+def test_an_import_shows_its_conflicts_and_an_undone_starter_comes_again(open_page, client, radars, tmp_path):
+    radars.edit_emitter("harbour", pri=840)
+    page = open_page(client)
+    page.goto("/emitters/import")
+    page.locator("[name=file]").set_input_files(library_file(tmp_path / "a.json", emitter("harbour", 900)))
+    click(page, "Preview")
+    expect(page.get_by_role("alert")).to_contain_text(
+        "the library has fixed 840 µs, and the file fixed 900 µs"
+    )
+    page.get_by_label("Make the library what the file says").check()
+    click(page, "Preview again")
+    click(page, "Import")
+    assert [(each.name, each.modes[0]["pri"]["pri_us"]) for each in radars.emitters()] == [("harbour", 900)]
+    for _ in range(2):
+        page.goto("/emitters/import")
+        click(page, "Import the civil radars")
+        expect(page.get_by_role("status")).to_contain_text(f"{radars.count_emitters() - 1} added")
+        click(page, "Undo")
+        assert radars.count_emitters() == 1

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from workbench.cli.context import open_library
-from workbench.cli.options import MODE, READING, SEARCH, Decimal, option, reading_of, taking
+from workbench.cli.options import MODE, READING, SEARCH, Decimal, assignments, option, reading_of, taking
 from workbench.cli.output import PAGE, Columns, Format, Limit, details, page_size, say, show, show_data
 from workbench.cli.plot import PlotFile, write_emitter
 from workbench.records import Ambiguity, Change, Data, EmitterRecord
@@ -19,6 +19,9 @@ ABOUT = {
     "description": option(str, "What the radar is."),
     "tags": option(list[str], "A tag. Repeat it for more.", "--tag"),
     "source": option(str, "Where its figures come from."),
+    "attributes": option(
+        list[str], "Anything else to note: maker=Furuno.", "--attribute", metavar="KEY=TEXT"
+    ),
 }
 COLUMNS: Columns[EmitterRecord] = {
     "Emitter": lambda each: each.name,
@@ -43,12 +46,12 @@ def add(
     file: Annotated[str | None, typer.Option("--from", help="Estimate the mode from these pulses.")] = None,
     train: Annotated[str | None, typer.Option(help="Which radar of that file.")] = None,
 ) -> None:
-    """Register a mode, typed or estimated from pulses."""
+    """Register a mode, typed or estimated from pulses. Several PRFs with as many widths are a mode each."""
     if not file and (train or reading):
         raise typer.BadParameter("--train and the options for reading a file need --from.")
     with open_library(ctx, create=True) as library:
         chosen = library.estimate_mode(file, mode, train=train, **reading_of(reading)) if file else mode
-        show_change(library.add_emitter(name, chosen, **about, **fields))
+        show_change(library.add_emitter(name, chosen, **_about(about), **fields))
 
 
 @app.command("import")
@@ -59,14 +62,26 @@ def import_(
         str | None, typer.Option(help="A bundled library, in place of a file: civil or dfs.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")] = False,
+    keep_mine: Annotated[
+        bool, typer.Option("--keep-mine", help="In a conflict, keep the library's value.")
+    ] = False,
     force: Annotated[bool, typer.Option("--force", help="Let the file overrule later edits.")] = False,
+    sync: Annotated[
+        bool, typer.Option("--sync", help="Make the library what the file says, and remove the rest.")
+    ] = False,
     decimal: Decimal = None,
     format: Format = "table",
 ) -> None:
-    """Merge a library file, all or nothing. It deletes nothing, and undoes no later edit."""
+    """Apply what a library file changes, all or nothing. What the library changed too is a conflict."""
     with open_library(ctx, create=True) as library:
         changes = library.import_emitters(
-            file, starter=starter, dry_run=dry_run, force=force, decimal=decimal
+            file,
+            starter=starter,
+            dry_run=dry_run,
+            force=force,
+            keep_mine=keep_mine,
+            sync=sync,
+            decimal=decimal,
         )
     if format == "table":
         _summarise_import(changes, dry_run)
@@ -116,11 +131,16 @@ def show_one(ctx: typer.Context, name: str, format: Format = "table", plot: Plot
         {
             "Emitter": found.name,
             "Removed": found.removed,
+            "Reason": found.reason,
+            "Successor": found.successor,
             **about,
             "Revision": found.revision,
             "Samples": found.samples,
         }
     )
+    if found.attributes:
+        say("\nAttributes", bold=True)
+        say("\n".join(f"  {key}: {text}" for key, text in found.attributes.items()))
     for mode in found.modes:
         say(f"\nMode {mode['name']}", bold=True)
         say("\n".join(f"  {line}" for line in (mode_text(mode), mode.get("description")) if line))
@@ -143,11 +163,11 @@ def edit(
     """Change what is given, and keep the rest. An empty --rf, --pw, --group, --scan or text clears it."""
     if not (about or fields or rename_mode):
         raise typer.BadParameter("Give something to change, such as --pri or --description.")
-    if "tags" in about:
-        about["tags"] = [tag for tag in about["tags"] if tag]
     with open_library(ctx) as library:
         show_change(
-            library.edit_emitter(name, mode, rename_mode=rename_mode, revision=revision, **about, **fields)
+            library.edit_emitter(
+                name, mode, rename_mode=rename_mode, revision=revision, **_about(about), **fields
+            )
         )
 
 
@@ -159,12 +179,40 @@ def rename(ctx: typer.Context, old: str, new: str) -> None:
 
 
 @app.command()
+def merge(
+    ctx: typer.Context,
+    name: Annotated[str, typer.Argument(help="The emitter that stays.")],
+    other: Annotated[str, typer.Argument(help="The one that becomes part of it.")],
+) -> None:
+    """Say that two emitters are one. The first gains the other's modes, samples and answers."""
+    with open_library(ctx) as library:
+        show_change(library.merge_emitters(name, other))
+
+
+@app.command()
 def remove(
-    ctx: typer.Context, name: str, mode: Annotated[str | None, typer.Option(help="Only this mode.")] = None
+    ctx: typer.Context,
+    name: str,
+    mode: Annotated[str | None, typer.Option(help="Only this mode.")] = None,
+    reason: Annotated[str | None, typer.Option(help="Why, for whoever looks for it later.")] = None,
+    successor: Annotated[str | None, typer.Option(help="The emitter that takes its place.")] = None,
 ) -> None:
     """Retire an emitter. Its samples and recognitions stay, and restore brings it back."""
     with open_library(ctx) as library:
-        show_change(library.remove_emitter(name, mode))
+        show_change(library.remove_emitter(name, mode, reason=reason, successor=successor))
+
+
+@app.command()
+def undo(
+    ctx: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="The latest change to this one.")] = None,
+) -> None:
+    """Take back the latest change to the emitters, such as a whole import. Repeat it to go further back."""
+    with open_library(ctx) as library:
+        changes = library.undo_emitter_change(name)
+    for change in changes[:PAGE]:
+        show_change(change)
+    say(f"Took back the change to {counted(len(changes), 'emitter')}.")
 
 
 @app.command()
@@ -236,12 +284,17 @@ def _summarise_import(changes: Sequence[Change], dry_run: bool) -> None:
     if len(added) > PAGE:
         say(f"… and {len(added) - PAGE:,} more added.")
     for change in changes:
-        if change.action in ("changed", "kept"):
+        if change.action in ("changed", "removed", "kept"):
             show_change(change)
     counts = ", ".join(
         f"{count:,} {action}" for action, count in Counter(change.action for change in changes).items()
     )
     say(f"{'Dry run, so nothing was saved' if dry_run else 'Imported'}: {counts or 'no emitters'}.")
+
+
+def _about(given: dict[str, Any]) -> dict[str, Any]:
+    tags = {"tags": [tag for tag in given["tags"] if tag]} if "tags" in given else {}
+    return given | tags | {"attributes": assignments(given.get("attributes"))}
 
 
 def _of_modes(emitter: EmitterRecord, text_of: Callable[[Data], str]) -> str:

@@ -4,7 +4,15 @@ import math
 from collections import Counter
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from workbench.errors import invalid
 from workbench.pri.kinds import Pri
@@ -118,6 +126,17 @@ class Mode(Definition):
             data["group"] = [_unlisted(pulse) for pulse in data["group"]]
         return _unlisted(data)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _prf_as_pri(cls, raw: Any) -> Any:
+        """`prf_hz: 2100` is short for a fixed PRI model with that rate."""
+        if not isinstance(raw, dict) or "prf_hz" not in raw:
+            return raw
+        if "pri" in raw:
+            raise ValueError("prf_hz belongs inside pri, in place of its intervals")
+        others = {field: value for field, value in raw.items() if field != "prf_hz"}
+        return others | {"pri": {"kind": "fixed", "prf_hz": raw["prf_hz"]}}
+
     @field_validator("group")
     @classmethod
     def _group_fits(cls, group: Group, info: ValidationInfo) -> Group:
@@ -137,6 +156,19 @@ class Mode(Definition):
         return group
 
 
+def _filled(attributes: dict[str, str]) -> dict[str, str]:
+    return {key: text for key, text in sorted(attributes.items()) if text}
+
+
+def _booleans_as_text(raw: Any) -> Any:
+    if not isinstance(raw, dict):
+        return {} if raw is None else raw
+    return {key: str(value).lower() if isinstance(value, bool) else value for key, value in raw.items()}
+
+
+Attributes = Annotated[dict[Name, Text], BeforeValidator(_booleans_as_text), AfterValidator(_filled)]
+
+
 class Emitter(Definition):
     """A radar type."""
 
@@ -144,12 +176,17 @@ class Emitter(Definition):
     description: Text = ""
     tags: Annotated[tuple[Name, ...], OneOrMore] = ()
     source: Text = ""
+    attributes: Attributes = Field(default={})
+    """Whatever else its keeper wants to note, such as its maker. Recognition uses none of it."""
     modes: Annotated[tuple[Mode, ...], OneOrMore] = ()
 
     def as_data(self) -> dict[str, Any]:
         """The emitter as a library file holds it."""
         about = self.model_dump(mode="json", exclude_defaults=True, exclude={"modes"})
         return about | {"modes": [mode.as_data() for mode in self.modes]}
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.modes))
 
     @model_validator(mode="after")
     def _distinct_mode_names(self) -> Self:

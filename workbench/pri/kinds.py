@@ -17,9 +17,23 @@ from pydantic import (
 )
 
 from workbench.pri.pattern import Pattern, Position
-from workbench.pri.values import Count, Definition, Fraction, Number, OneOrMore, Range, Value, bounds
+from workbench.pri.values import (
+    Count,
+    Definition,
+    Fraction,
+    Number,
+    OneFraction,
+    OneOrMore,
+    Range,
+    Value,
+    bounds,
+    listed,
+    period_of,
+)
 
 LONGEST_CYCLE = 16_384  # Intervals. Most civil radars repeat within a hundred, and Sentinel-1 after 4,367.
+OPEN_COUNT = Range(2, 256)  # Of a dwell that states none. Weather radars send up to about 200 at one PRF.
+US_PER_S = 1e6
 
 Levels = Annotated[tuple[Value, ...], OneOrMore, Field(min_length=1, max_length=LONGEST_CYCLE)]
 Steps = Annotated[int, Field(ge=2, le=LONGEST_CYCLE)]
@@ -36,7 +50,9 @@ class PriModel(Definition):
     kind: str
     jitter: Fraction = 0.0
     jitter_shape: Literal["uniform", "gaussian"] = "uniform"
-    tolerance: float = Field(0.01, ge=0, lt=1)
+    tolerance: OneFraction = 0.01
+    prf_hz: Annotated[tuple[Value, ...], OneOrMore] = ()
+    """The rates from which its intervals were worked out, if it was given so. They are only shown."""
 
     @classmethod
     def interval_fields(cls) -> list[str]:
@@ -79,6 +95,8 @@ class PriModel(Definition):
     def _kind_first(self, dump: SerializerFunctionWrapHandler) -> Any:
         fields = dump(self)
         shared = {name: fields.pop(name) for name in SHARED_FIELDS if name in fields}
+        if len(rates := fields.get("prf_hz", ())) == 1:
+            fields["prf_hz"] = rates[0]
         return {"kind": self.kind, **fields, **shared}
 
 
@@ -138,19 +156,24 @@ class Dwell(PriModel):
 
     kind: Literal["dwell"] = "dwell"
     levels_us: Levels
-    pulses: Annotated[tuple[Count, ...], OneOrMore]
+    pulses: Annotated[tuple[Count, ...], OneOrMore] = ()
+    """Empty if the counts are left open."""
+
+    @property
+    def counts(self) -> tuple[int | Range, ...]:
+        return self.pulses or (OPEN_COUNT,) * len(self.levels_us)
 
     def positions(self) -> Iterable[Position]:
         return [
             Position(*bounds(level), *map(int, bounds(count)))
-            for level, count in zip(self.levels_us, self.pulses, strict=True)
+            for level, count in zip(self.levels_us, self.counts, strict=True)
         ]
 
     @model_validator(mode="after")
     def _one_count_a_level(self) -> Self:
-        if len(self.pulses) != len(self.levels_us):
+        if len(self.counts) != len(self.levels_us):
             raise ValueError(f"pulses needs one count for each of the {len(self.levels_us)} levels")
-        if sum(bounds(count)[1] for count in self.pulses) > LONGEST_CYCLE:
+        if sum(bounds(count)[1] for count in self.counts) > LONGEST_CYCLE:
             raise ValueError(f"a cycle may have at most {LONGEST_CYCLE:,} intervals")
         return self
 
@@ -162,7 +185,7 @@ class Wobulated(PriModel):
 
     kind: Literal["wobulated"] = "wobulated"
     mean_us: Number
-    depth: float = Field(ge=0, lt=1)
+    depth: OneFraction
     steps: Steps
 
     def positions(self) -> Iterable[Position]:
@@ -199,9 +222,33 @@ def _of_a_kind(raw: Any) -> Any:
     if not isinstance(raw, dict):
         return raw
     words = {field: raw[field].casefold() for field in WORD_FIELDS if isinstance(raw.get(field), str)}
+    if "kind" not in raw and len(listed(raw.get("prf_hz"))) == 1:
+        words["kind"] = "fixed"
     if words.get("kind") not in KINDS:
         raise ValueError(f"its kind must be one of: {', '.join(KINDS)}")
-    return raw | words
+    return raw | words | _intervals_from_rates(raw, KINDS[words["kind"]])
+
+
+def _intervals_from_rates(raw: dict[str, Any], kind: type[PriModel]) -> dict[str, Any]:
+    """The fields in µs that `prf_hz` stands for. A stored mode has both, and they must agree."""
+    if not (rates := listed(raw.get("prf_hz"))):
+        return {}
+    periods, names = [period_of(rate, US_PER_S) for rate in rates], kind.interval_fields()
+    if names and len(periods) != len(names):
+        raise ValueError(
+            f"this kind takes {len(names)} in prf_hz, not {len(periods)}. Give each PRF a mode of its own, "
+            "or make the kind staggered or dwell"
+        )
+    found: dict[str, Any] = dict(zip(names, periods, strict=True)) if names else {"levels_us": periods}
+    for name in found.keys() & raw.keys():
+        given = [Range(**each) if _is_range(each) else each for each in listed(raw[name])]
+        if given != list(listed(found[name])):
+            raise ValueError(f"give {name} or prf_hz, not both")
+    return found
+
+
+def _is_range(raw: Any) -> bool:
+    return isinstance(raw, dict) and raw.keys() == {"min", "max"}
 
 
 KINDS: dict[str, type[PriModel]] = {

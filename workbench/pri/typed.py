@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict
 
-from workbench.errors import FieldError, WorkbenchError, no_such
+from workbench.errors import FieldError, no_such
 from workbench.pri.emitter import Mode, parse_mode
 from workbench.pri.kinds import KINDS, AnyTiming
-from workbench.text.spans import fraction_span, positive_span, respelled
+from workbench.pri.values import period_of
+from workbench.text.spans import PLUS_OR_MINUS, respelled
 from workbench.text.wording import counted, values_text
 
 INTERVAL_FIELDS = {kind: names for kind, model in KINDS.items() if (names := model.interval_fields())}
@@ -17,11 +18,9 @@ GROUP_FIELDS = {"pw": "pw_us", "delay": "delay_us", "offset": "offset_mhz", "ban
 RATES = {"prf": ("pri", 1e6, "the PRI or the PRF"), "rpm": ("scan", 60.0, "the scan in seconds or in rpm")}
 """Each stands in for a period, which is this number divided by it."""
 LISTS = ("pri", *RATES, *BAND_FIELDS)  # In the order of the form, in which their faults are reported.
-CLEARABLE = BAND_FIELDS | {"group": "group", "burst_pulses": "burst_pulses"}
-"""The fields that empty text clears, with their names in a library file."""
 ANY_PULSE = "any"  # A pulse of a group of which nothing is stated.
 GROUP_KEY = re.compile(r"([^\W\d]\w*)\s*=")
-PLUS_OR_MINUS = re.compile(r"(?:±|\+/?-)\s*([\d.]+)\s*(?=[^\W\d]*\s*$)")
+EITHER_SIGN = re.compile(r"^(?:±|\+/?-)\s*([\d.]+)\s*(?=[^\W\d]*\s*$)")
 # 1,250 and 9,410; 12,050; 833,3; the halves and quarters 1,5 and 2,25; 1,2; 2,4; and 1.250,5.
 COMMA_IN_A_NUMBER = re.compile(
     r"(?<![\d.,])\d,\d{3}(?!\d)|\d,0\d|^\d{3,},\d$|^\d,[27]?5$|^0,\d|\d,\d.*;|;.*\d,\d"
@@ -44,10 +43,10 @@ class ModeFields(TypedDict, total=False):
     jitter: float | str
     """A fraction, a percentage, or a range of either: `0..6%`."""
     jitter_shape: str
-    tolerance: float
+    tolerance: float | str
     order: str
     steps: int
-    depth: float
+    depth: float | str
     pulses: Any
     rf: Any
     """Empty text clears it, as it does each field below."""
@@ -75,16 +74,63 @@ def typed_mode(name: str, fields: ModeFields, base: Mode | None = None, where: s
         if rate in given:
             if period in given:
                 raise FieldError(f"Give {choice}, not both.", rate)
-            given[period] = [_period(rate, value, product) for value in _values(given.pop(rate))]
+            rates = _values(given.pop(rate))
+            given[period] = [_period(rate, value, product) for value in rates]
+            if rate == "prf":
+                given["prf_hz"] = rates
     data |= {BAND_FIELDS[field]: _values(given.pop(field)) for field in BAND_FIELDS if field in given}
     if "group" in given:
         data["group"] = typed_group(given.pop("group"))
     if isinstance(given.get("jitter"), str):
-        given["jitter"] = typed_fraction("jitter", given["jitter"].strip() or "0")
+        given["jitter"] = given["jitter"] if given["jitter"].strip(" ±%0.,") else 0
     if "burst_pulses" in given:
         data["burst_pulses"] = None if (burst := given.pop("burst_pulses")) == "" else burst
     earlier = given.pop("pri") if _is_model(given.get("pri")) else data.get("pri", {})
     return parse_mode(data | {"name": name, "pri": _pri(given, earlier)}, where)
+
+
+def typed_modes(name: str, fields: ModeFields, where: str = "") -> list[Mode]:
+    """One mode, or those of a data sheet that lists several side by side. Each is then named by its rate."""
+    if not (columns := side_by_side(fields)):
+        return [typed_mode(name, fields, None, where)]
+    rows: list[Any] = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    modes = [typed_mode(name, fields | row, None, where) for row in rows]
+    labels = [
+        f"{each['prf']} Hz" if "prf" in each else f"{each['pri']} µs" for each in map(typed_fields, modes)
+    ]
+    if len(set(labels)) < len(labels):
+        labels = [f"{label} ({number})" for number, label in enumerate(labels, 1)]
+    return [
+        typed_mode(label if name == "main" else f"{name} {label}", {}, mode, where)
+        for label, mode in zip(labels, modes, strict=True)
+    ]
+
+
+def side_by_side(fields: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """The fields that have a value for each of several modes. Empty if they describe one mode.
+
+    A data sheet writes such values as `2100/1200/600`, or as PRFs and as many widths.
+    """
+    if any(fields.get(field) for field in ("pulses", "steps")) or fields.get("order") == "random":
+        return {}
+    if fields.get("kind") and fields["kind"] not in ("fixed", "jittered"):
+        return {}
+    lists, slashed = {}, set()
+    for field in (field for field in LISTS if fields.get(field) is not None):
+        typed = fields[field]
+        if isinstance(typed, str) and "/" in (typed := PLUS_OR_MINUS.sub("±", typed)):
+            slashed.add(field)
+            typed = typed.replace("/", "; ")
+        lists[field] = _values(_clear(field, typed, field))
+    count = len(lists.get("prf") or lists.get("pri", []))
+    paired = "prf" in lists and len(lists.get("pw", ())) == count
+    if count < 2 or not (paired or slashed & {"pri", "prf"}):
+        return {}
+    for field in slashed:
+        if len(lists[field]) != count:
+            raise FieldError(f"{field} has {len(lists[field])} values for {count} modes.", field)
+    of_each = slashed | {"pri", "prf", "pw", "bandwidth"}
+    return {field: values for field, values in lists.items() if field in of_each and len(values) == count}
 
 
 def typed_fields(mode: Mode) -> dict[str, Any]:
@@ -92,20 +138,12 @@ def typed_fields(mode: Mode) -> dict[str, Any]:
     data = mode.as_data()
     fields = {name: value for name, value in data["pri"].items() if not name.endswith("_us")}
     lists = {name: data.get(field) for name, field in BAND_FIELDS.items()}
-    lists |= {"pri": _intervals_of(data["pri"]), "pulses": fields.pop("pulses", None)}
+    lists |= {"prf": fields.pop("prf_hz")} if "prf_hz" in fields else {"pri": _intervals_of(data["pri"])}
+    lists |= {"pulses": fields.pop("pulses", None)}
     lists |= {"burst_pulses": data.get("burst_pulses"), "group": group_as_typed(data.get("group", ()))}
     if isinstance(fields.get("jitter"), dict):
         lists["jitter"] = fields["jitter"]
     return fields | {name: values_text(values) for name, values in lists.items() if values}
-
-
-def typed_fraction(field: str, typed: str) -> float | dict[str, float]:
-    """Text such as `0.05`, `5%` or `0..6%` in its library-file form."""
-    try:
-        low, high = fraction_span(typed, field)
-    except WorkbenchError as error:
-        raise FieldError(str(error), field, "Write a fraction such as 0.05, or 5%.") from None
-    return low if low == high else {"min": low, "max": high}
 
 
 def typed_group(typed: Any) -> list[Any]:
@@ -141,7 +179,7 @@ def _group_pulse(text: str) -> dict[str, Any]:
             raise _bad_group(str(no_such("field of a pulse", word[:40], GROUP_FIELDS)))
         if GROUP_FIELDS[key] in pulse:
             raise _bad_group(f"{text!r:.40} gives {key} twice. Put a | between the pulses of a group.")
-        typed = PLUS_OR_MINUS.sub(r"-\1, \1", typed.strip().strip(",;").replace("−", "-"))
+        typed = EITHER_SIGN.sub(r"-\1, \1", typed.strip().strip(",;").replace("−", "-"))
         if not typed or re.search(r"\d\s+-\.?\d", typed):  # "30 -30" would be read as a range.
             raise _bad_group(
                 f"{key} in {text!r:.40} needs a number, a range such as 8..21, or a list: 8, 21."
@@ -157,6 +195,8 @@ def _bad_group(complaint: str) -> FieldError:
 def _pri(given: dict[str, Any], earlier: Mapping[str, Any]) -> dict[str, Any]:
     if not given and earlier:
         return dict(earlier)
+    if "pri" in given:
+        earlier = {field: value for field, value in earlier.items() if field != "prf_hz"}
     intervals = _values(given.pop("pri")) if "pri" in given else _intervals_of(earlier)
     if not intervals:
         raise FieldError(
@@ -249,10 +289,8 @@ def _values(typed: Any) -> list[Any]:
     return [typed] if isinstance(typed, Mapping) or not hasattr(typed, "__iter__") else list(typed)
 
 
-def _period(field: str, rate: Any, product: float) -> float | dict[str, float]:
+def _period(field: str, rate: Any, product: float) -> Any:
     try:
-        slowest, fastest = positive_span(rate, field)
-    except WorkbenchError as error:
-        raise FieldError(str(error), field, str(error).removeprefix(f"{field}: ")) from None
-    shortest, longest = (round(product / max(end, 1e-9), 3) for end in (fastest, slowest))
-    return shortest if slowest == fastest else {"min": shortest, "max": longest}
+        return period_of(rate, product)
+    except ValueError as error:
+        raise FieldError(f"{field}: {error}.", field, f"{str(error)[0].upper()}{str(error)[1:]}.") from None

@@ -8,6 +8,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from workbench.errors import WorkbenchError
+from workbench.text.spans import fraction_span, respelled
+
 SMALLEST, LARGEST = 1e-4, 1e8  # In µs or MHz: wide of any radar, and safe to square or take the log of.
 MOST_BANDS = 1024
 LONGEST_NAME = 200
@@ -93,8 +96,8 @@ def _number_or_range(raw: Any, number: Callable[[Any], float] = _number) -> floa
             raise ValueError("a range has the two fields min and max")
         case list() | tuple():
             raise ValueError("takes one number, or a range written as low..high, and not a list")
-        case str() if ".." in raw:
-            low, high = raw.split("..", 1)
+        case str() if ".." in (text := respelled(raw, "")):
+            low, high = text.split("..", 1)
         case _:
             return number(raw)
     low, high = number(low), number(high)
@@ -103,17 +106,42 @@ def _number_or_range(raw: Any, number: Callable[[Any], float] = _number) -> floa
     return Range(low, high)
 
 
+def _fraction_or_range(raw: Any) -> float | Range:
+    if isinstance(raw, str):
+        try:
+            low, high = fraction_span(raw, "")
+        except WorkbenchError:
+            raise ValueError(
+                f"{raw!r:.40} is neither a fraction such as 0.05 or 5%, nor a range such as 0..6%"
+            ) from None
+        raw = low if low == high else Range(low, high)
+    return _number_or_range(raw, _fraction)
+
+
+def _one_fraction(raw: Any) -> float:
+    if isinstance(fraction := _fraction_or_range(raw), Range):
+        raise ValueError("takes one fraction, such as 0.05 or 5%, and not a range")
+    return fraction
+
+
+def period_of(rate: Any, product: float) -> float | Range:
+    """The period that a rate, or a range of rates, stands for: `product` divided by it."""
+    slowest, fastest = bounds(_number_or_range(rate))
+    shortest, longest = (round(product / end, 3) for end in (fastest, slowest))
+    return shortest if slowest == fastest else Range(shortest, longest)
+
+
 def _whole(value: float | Range) -> float | Range:
     if any(end % 1 for end in bounds(value)):
         raise ValueError("must be a whole number")
     return Range(int(value.min), int(value.max)) if isinstance(value, Range) else int(value)
 
 
-def _listed(raw: Any) -> Any:
+def listed(raw: Any) -> Any:
     return raw if isinstance(raw, list | tuple) else () if raw is None else (raw,)
 
 
-def _text(raw: str) -> str:
+def check_text(raw: str) -> str:
     if len(raw) > LONGEST_TEXT:
         raise ValueError(f"is longer than {LONGEST_TEXT:,} characters")
     if CONTROL_CHARACTER.search(raw):
@@ -124,21 +152,22 @@ def _text(raw: str) -> str:
 
 def check_name(raw: str) -> str:
     """The name without surrounding space. Raises ValueError unless it is one short line."""
-    name = _text(raw)
+    name = check_text(raw)
     if not 0 < len(name) <= LONGEST_NAME or len(name.splitlines()) > 1:
         raise ValueError(f"must be one line of 1 to {LONGEST_NAME} characters")
     return name
 
 
-OneOrMore = BeforeValidator(_listed)
+OneOrMore = BeforeValidator(listed)
 Number = Annotated[float, BeforeValidator(_number)]
 Value = Annotated[float | Range, BeforeValidator(_number_or_range)]
 Count = Annotated[int | Range, BeforeValidator(lambda raw: _whole(_number_or_range(raw)))]
-Fraction = Annotated[float | Range, BeforeValidator(lambda raw: _number_or_range(raw, _fraction))]
+Fraction = Annotated[float | Range, BeforeValidator(_fraction_or_range)]
+OneFraction = Annotated[float, BeforeValidator(_one_fraction)]
 Delay = Annotated[float | Range, BeforeValidator(lambda raw: _number_or_range(raw, _delay))]
 Offset = Annotated[float | Range, BeforeValidator(lambda raw: _number_or_range(raw, _offset))]
 Bands = Annotated[tuple[Value, ...], OneOrMore, Field(max_length=MOST_BANDS)]
 Delays = Annotated[tuple[Delay, ...], OneOrMore, Field(max_length=MOST_BANDS)]
 Offsets = Annotated[tuple[Offset, ...], OneOrMore, Field(max_length=MOST_BANDS)]
 Name = Annotated[str, AfterValidator(check_name)]
-Text = Annotated[str, BeforeValidator(lambda raw: "" if raw is None else raw), AfterValidator(_text)]
+Text = Annotated[str, BeforeValidator(lambda raw: "" if raw is None else raw), AfterValidator(check_text)]

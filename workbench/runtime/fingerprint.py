@@ -3,10 +3,10 @@
 import re
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from hashlib import sha256
-from importlib.util import resolve_name
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import ModuleType
 
@@ -18,16 +18,26 @@ IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)
 def fingerprint(module: ModuleType) -> str:
     """Follows imports within the module's own package and the workbench, but not into other libraries."""
     homes = {module.__name__.partition(".")[0], "workbench"}
+    sources = sources_of([module.__name__], homes.__contains__)
+    if module.__name__ not in sources:  # Typed at a prompt, so nothing made earlier can be trusted.
+        return uuid.uuid4().hex
+    return digest_of(sources)
+
+
+def sources_of(modules: list[str], is_followed: Callable[[str], bool]) -> dict[str, bytes]:
+    """The source of these modules and of all that they import, within the top-level packages to follow."""
     sources: dict[str, bytes] = {}
-    waiting = [module.__name__]
+    waiting = list(modules)
     while waiting:
         name = waiting.pop()
-        if name not in sources and name.partition(".")[0] in homes and (file := _file_of(name)):
+        if name not in sources and is_followed(name.partition(".")[0]) and (file := file_of(name)):
             sources[name] = file.read_bytes()
             package = name if file.stem == "__init__" else name.rpartition(".")[0]
             waiting += _imported(sources[name].decode("latin-1"), package)
-    if module.__name__ not in sources:  # Typed at a prompt, so nothing made earlier can be trusted.
-        return uuid.uuid4().hex
+    return sources
+
+
+def digest_of(sources: dict[str, bytes]) -> str:
     return sha256(b"".join(sha256(sources[name]).digest() for name in sorted(sources))).hexdigest()[:32]
 
 
@@ -39,12 +49,18 @@ def _imported(source: str, package: str) -> Iterator[str]:
         yield from (f"{parent}.{name}".lstrip(".") for name in re.findall(r"[\w.]+", names))
 
 
-def _file_of(name: str) -> Path | None:
+def file_of(name: str) -> Path | None:
     """Found without importing it, since a late import is late for a reason."""
     top, *parts = name.split(".")
-    if parts:
-        stems = [Path(folder, *parts) for folder in getattr(sys.modules.get(top), "__path__", ())]
-        files = [file for stem in stems for file in (stem / "__init__.py", Path(f"{stem}.py"))]
-    else:
-        files = [Path(getattr(sys.modules.get(top), "__file__", None) or "")]
-    return next((file for file in files if file.is_file()), None)
+    origin, folders = home_of(top)
+    stems = [Path(folder, *parts) for folder in folders]
+    files = [file for stem in stems for file in (stem / "__init__.py", Path(f"{stem}.py"))]
+    return next((file for file in (files if parts else [Path(origin)]) if file.is_file()), None)
+
+
+def home_of(top: str) -> tuple[str, list[str]]:
+    """The file of a top-level module, and its folders if it is a package. Either may be empty."""
+    if module := sys.modules.get(top):
+        return getattr(module, "__file__", None) or "", list(getattr(module, "__path__", ()))
+    spec = find_spec(top) if top else None
+    return (spec.origin or "", list(spec.submodule_search_locations or ())) if spec else ("", [])

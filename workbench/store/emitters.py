@@ -40,6 +40,9 @@ class Stored(NamedTuple):
     revision: int
     removed: bool
     definition: Data
+    uid: str
+    """The same in every library that has this emitter."""
+    lineage: str
 
 
 class Past(NamedTuple):
@@ -49,19 +52,29 @@ class Past(NamedTuple):
     revision: int
     action: str
     definition: Data
-    offered: Data | None
     changed_at: datetime
     changed_by: str
-    path: str | None
-    """Of the file that was imported."""
+    uid: str
+    lineage: str
+    change_id: int
+    """Shared by the revisions that were stored together."""
+    undoes: int | None
+    """The change that it took back."""
+    reason: str | None
+    successor_id: int | None
 
 
-STORED = select(*emitters.c["id", "name", "revision", "removed"], revisions.c.definition).select_from(
-    WITH_DEFINITION
-)
-RECORDS = STORED.add_columns(
-    select(func.count()).where(samples.c.emitter_id == emitters.c.id, ~samples.c.removed).scalar_subquery()
-)
+STORED = select(
+    *emitters.c["id", "name", "revision", "removed"], *revisions.c["definition", "uid", "lineage"]
+).select_from(WITH_DEFINITION)
+SUCCESSORS = emitters.alias("successors")
+RECORDS = select(
+    *emitters.c["id", "name", "revision", "removed"],
+    revisions.c.definition,
+    select(func.count()).where(samples.c.emitter_id == emitters.c.id, ~samples.c.removed).scalar_subquery(),
+    revisions.c.reason,
+    select(SUCCESSORS.c.name).where(SUCCESSORS.c.id == revisions.c.successor_id).scalar_subquery(),
+).select_from(WITH_DEFINITION)
 
 
 def library_revision(db: Connection) -> int:
@@ -84,6 +97,12 @@ def named(db: Connection, name: str | int, *, or_removed: bool = False) -> Store
     )
     if row := db.execute(query).first():
         return Stored._make(row)
+    if removed_among(db, [name.strip()]):
+        gone = record(db, named(db, name, or_removed=True).id)
+        advice = (
+            f'Its successor is "{gone.successor}".' if gone.successor else "See: workbench emitter restore"
+        )
+        raise NotFoundError(f'No emitter named "{name}" is in use, as it has been removed. {advice}')
     raise no_such("emitter", name, db.scalars(select(emitters.c.name).where(scope)))
 
 
@@ -109,6 +128,10 @@ def all_live(db: Connection) -> list[Stored]:
 
 def names(db: Connection) -> dict[int, str]:
     return dict(db.execute(select(emitters.c.id, emitters.c.name)).all())
+
+
+def live_names(db: Connection) -> dict[int, str]:
+    return dict(db.execute(select(emitters.c.id, emitters.c.name).where(LIVE)).all())
 
 
 def once_named(db: Connection, names: Iterable[str]) -> dict[str, list[int]]:
@@ -150,18 +173,37 @@ def histories(db: Connection, ids: Iterable[int]) -> dict[int, list[Past]]:
     return found
 
 
-def made_with(db: Connection, id: int, revision: int) -> dict[int, int]:
-    """The revision of each emitter that was stored together with this one."""
-    moment = select(revisions.c.changed_at).filter_by(emitter_id=id, revision=revision).scalar_subquery()
-    query = select(*revisions.c["emitter_id", "revision"]).where(revisions.c.changed_at == moment)
+def made_by(db: Connection, change_id: int) -> dict[int, int]:
+    """The revision of each emitter that one change stored."""
+    query = select(*revisions.c["emitter_id", "revision"]).where(revisions.c.change_id == change_id)
     return dict(db.execute(query.order_by(revisions.c.id)).all())
+
+
+def latest_standing(db: Connection, emitter_id: int | None) -> int | None:
+    """The latest change, to this emitter or to any, that is no undoing and has not been undone."""
+    query = select(*revisions.c["change_id", "undoes"]).distinct().order_by(revisions.c.change_id.desc())
+    undone = set()
+    for change_id, undoes in db.execute(
+        query.filter_by(emitter_id=emitter_id) if emitter_id else query
+    ).all():
+        if change_id not in undone:
+            if undoes is None:
+                return int(change_id)
+            undone.add(undoes)
+    return None
+
+
+def moved_by(db: Connection, change_id: int) -> list[Any]:
+    """If the change merged two emitters or parted them again: the one that went, and what moved."""
+    query = select(*revisions.c["emitter_id", "moved"]).filter_by(change_id=change_id)
+    return list(db.execute(query.where(revisions.c.moved.is_not(None))))
 
 
 def latest_changes(db: Connection, limit: int, offset: int) -> list[Any]:
     """Of revisions stored together, newest first: the first `emitter_id` and `revision`, and a `size`."""
     together = (
         select(func.min(revisions.c.id).label("first"), func.count().label("size"))
-        .group_by(revisions.c.changed_at)
+        .group_by(revisions.c.change_id)
         .subquery()
     )
     query = select(*revisions.c["emitter_id", "revision"], together.c.size).join_from(
@@ -196,9 +238,13 @@ def count(db: Connection, search: Search) -> int:
     return db.execute(select(func.count()).select_from(emitters).where(*_fitting(search))).scalar_one()
 
 
-def _record(name: str, revision: int, removed: bool, about: Data, samples: int) -> EmitterRecord:
-    description, tags, source = about.get("description", ""), about.get("tags", []), about.get("source", "")
-    return EmitterRecord(name, description, tags, source, about["modes"], revision, samples, removed)
+def _record(
+    name: str, revision: int, removed: bool, about: Data, samples: int, *removal: str
+) -> EmitterRecord:
+    texts = about.get("description", ""), about.get("tags", []), about.get("source", "")
+    return EmitterRecord(
+        name, *texts, about["modes"], revision, samples, removed, about.get("attributes", {}), *removal
+    )
 
 
 def _fitting(search: Search) -> Iterator[ColumnElement[Any]]:

@@ -1,6 +1,7 @@
 """Writing emitters. Every change is a new revision, and nothing earlier is altered."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select, update
@@ -10,8 +11,12 @@ from workbench.pri.values import bands_of
 from workbench.records import Data
 from workbench.store.bulk import in_chunks, insert_rows, new_ids, rows_with, user
 from workbench.store.emitters import Stored
+from workbench.store.imports import known_as
+from workbench.store.lineage import digest, lineage_of
 from workbench.store.tables import emitter_revisions, emitter_tags, emitters, mode_bands, modes
 from workbench.text.times import now
+
+REMOVAL = ("reason", "successor_id", "moved")
 
 
 class Revision(NamedTuple):
@@ -22,15 +27,26 @@ class Revision(NamedTuple):
     definition: Data
     """`emitter.as_data()`, which callers have at hand."""
     action: str
-    offered: Data | None = None
+    uid: str | None = None
+    lineage: str | None = None
+    """Like `uid`, it follows from the revision before, unless a file or an undoing gives it."""
+    reason: str | None = None
+    successor_id: int | None = None
+    moved: Data | None = None
+    learned: Collection[str] = ()
+    """The names of modes that were estimated from another emitter's samples, which it now has."""
 
     @property
     def number(self) -> int:
         return self.before.revision + 1 if self.before else 1
 
 
-def save(db: Connection, revisions: Sequence[Revision], path: str | None = None) -> list[int]:
-    """Store changes to distinct emitters, which the file at `path` made. Gives the emitters' ids."""
+def save(
+    db: Connection, revisions: Sequence[Revision], path: str | None = None, undoes: int | None = None
+) -> list[int]:
+    """Store revisions of distinct emitters as one change, which the file at `path` made. Gives their ids."""
+    if not revisions:
+        return []
     fresh = iter(new_ids(db, emitters, len(revisions)))
     ids = [revision.before.id if revision.before else next(fresh) for revision in revisions]
     changes = list(zip(new_ids(db, emitter_revisions, len(ids)), ids, revisions, strict=True))
@@ -38,17 +54,44 @@ def save(db: Connection, revisions: Sequence[Revision], path: str | None = None)
     insert_rows(
         db,
         emitter_revisions,
-        ("id", "emitter_id", "revision", "name", "action", "definition", "offered"),
+        ("id", "emitter_id", "revision", "name", "action", "definition", "uid", "lineage", *REMOVAL),
         [
-            (at, id, new.number, new.emitter.name, new.action, new.definition, new.offered)
-            for at, id, new in changes
+            (
+                at,
+                id,
+                new.number,
+                new.emitter.name,
+                new.action,
+                new.definition,
+                uid,
+                _lineage(new),
+                *attrgetter(*REMOVAL)(new),
+            )
+            for (at, id, new), uid in zip(changes, _uids(db, revisions), strict=True)
         ],
+        change_id=changes[0][0],
+        undoes=undoes,
         changed_at=now(),
         changed_by=user(),
         path=path,
     )
     _save_modes(db, changes)
     return ids
+
+
+def _lineage(new: Revision) -> str:
+    return new.lineage or lineage_of(new.definition, [new.before.lineage] if new.before else [])
+
+
+def _uids(db: Connection, revisions: Sequence[Revision]) -> Iterator[str]:
+    """A new emitter's is a hash of its definition, so that libraries that import one file agree on it."""
+    given = [new.uid or (new.before.uid if new.before else None) for new in revisions]
+    hashes = [None if uid else digest(new.definition)[:12] for uid, new in zip(given, revisions, strict=True)]
+    taken = {*given, *known_as(db, (f"u{each}" for each in hashes if each))}
+    for uid, content in zip(given, hashes, strict=True):
+        while not uid and f"u{content}" in taken:  # A removed or renamed emitter began in the same way.
+            taken.update(known_as(db, [f"u{(content := digest(content)[:12])}"]))
+        yield uid or f"u{content}"
 
 
 def _save_emitters(db: Connection, revisions: dict[int, Revision]) -> None:
@@ -58,11 +101,12 @@ def _save_emitters(db: Connection, revisions: dict[int, Revision]) -> None:
         for id, new in revisions.items()
     }
     known = [id for id, new in revisions.items() if new.before]
+    for chunk in in_chunks(known):  # Their names may pass from one to another.
+        db.execute(update(emitters).where(emitters.c.id.in_(chunk)).values(removed=True))
+        db.execute(delete(emitter_tags).where(emitter_tags.c.emitter_id.in_(chunk)))
     if known:
         changes = [{"which": id, **dict(zip(columns, rows.pop(id), strict=True))} for id in known]
         db.execute(update(emitters).where(emitters.c.id == bindparam("which")), changes)
-    for chunk in in_chunks(known):
-        db.execute(delete(emitter_tags).where(emitter_tags.c.emitter_id.in_(chunk)))
     insert_rows(db, emitters, ("id", *columns), [(id, *row) for id, row in rows.items()])
     tags = {(id, tag.casefold()) for id, new in revisions.items() for tag in new.emitter.tags}
     insert_rows(db, emitter_tags, ("emitter_id", "tag"), sorted(tags))
@@ -81,8 +125,10 @@ def _save_modes(db: Connection, changes: list[tuple[int, int, Revision]]) -> Non
         retired += [{"which": row.id, "retired_in": at} for row in live if row.definition not in wanted]
         for mode, definition in zip(new.emitter.modes, wanted, strict=False):
             if not any(row.definition == definition for row in live):
-                learned = new.action == "learned" or any(
-                    row.learned for row in past if row.definition == definition
+                learned = (
+                    new.action == "learned"
+                    or mode.name in new.learned
+                    or any(row.learned for row in past if row.definition == definition)
                 )
                 added.append((mode, (id, mode.name, mode.pri.kind, definition, learned, at)))
     if retired:
@@ -112,4 +158,5 @@ def _bands(mode: Mode) -> Iterator[tuple[str, float, float]]:
 
 def _words(emitter: Emitter) -> str:
     of_modes = (text for mode in emitter.modes for text in (mode.name, mode.description))
-    return "\n".join((emitter.name, emitter.description, emitter.source, *emitter.tags, *of_modes)).casefold()
+    about = (emitter.description, emitter.source, *emitter.tags, *emitter.attributes.values())
+    return "\n".join((emitter.name, *about, *of_modes)).casefold()

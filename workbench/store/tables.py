@@ -40,11 +40,30 @@ emitter_revisions = Table(
     required("name", Name, index=True),
     required("action", Text),
     required("definition", Json),
-    Column("offered", Json),  # What an imported file said, where that is not the whole definition.
     required("changed_at", Moment),
     required("changed_by", Text),
     Column("path", Text),  # Of the file that was imported.
+    Column("uid", Text, index=True),  # By which library files know the emitter.
+    Column("lineage", Text),
+    Column("change_id", Whole, index=True),  # The first of the revisions that were stored together.
+    Column("undoes", Whole),  # The change that it took back.
+    Column("reason", Text),  # Like the next two, only of a removal.
+    Column("successor_id", Whole),
+    Column("moved", Json),  # What a merge gave to the successor.
     Index(None, "emitter_id", "revision", unique=True),
+)
+
+emitter_imports = Table(
+    "emitter_imports",
+    metadata,
+    key(),
+    reference("emitter_id", "emitters", index=True),
+    Column("uid", Text, index=True),
+    Column("lineage", Text),
+    required("definition", Json),
+    Column("path", Text),
+    required("imported_by", Text),
+    Column("change_id", Whole),  # None if the import changed no emitter.
 )
 
 emitter_tags = Table(

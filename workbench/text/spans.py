@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 
 from workbench.errors import WorkbenchError
 
@@ -21,21 +22,41 @@ UNITS = {
 # "50 100" may be a list, so a plain space parts thousands only after a single digit.
 THOUSANDS = re.compile(r"(?:(?<=\d)['’\u00a0\u202f]|(?<![\d.]\d)(?<=\d) )(?=\d{3}(?!\d))")
 DASH = re.compile(r"(?<=[\dsz])\s*(?:[-–—]|to)\s*(?=[-+]?\.?\d)", re.IGNORECASE)
+PLUS_OR_MINUS = re.compile(r"\s*(?:±|\+/?[-−])\s*")
+SPREAD = re.compile(r"(?<![\w.])(-?\d*\.?\d+)±(\d*\.?\d+)(\s*%)?(?![\w.])")
 MEASURE = re.compile(r"(?P<number>(?:\d+|(?<!\.))\.\d+|\d+)(?:\s*(?P<unit>[^\W\d]+))?")
 
 
 def respelled(typed: str, what: str) -> str:
-    """A data sheet's `2.7–2.9 GHz` as bare numbers of the usual unit: `2700..2900`.
+    """A data sheet's `2.7–2.9 GHz` or `2800 ± 100` as bare numbers of the usual unit: `2700..2900`.
 
     The last unit holds for the numbers that have none. Whatever is in doubt is left for its reader to refuse.
     """
-    text = DASH.sub("..", THOUSANDS.sub("", typed))
+    text = _in_usual_unit(DASH.sub("..", THOUSANDS.sub("", PLUS_OR_MINUS.sub("±", typed))), what)
+    return SPREAD.sub(_as_range, text)
+
+
+def around(middle: Decimal, spread: Decimal, in_percent: bool) -> list[Decimal]:
+    """The ends of `middle ± spread`."""
+    reach = abs(middle) * spread / 100 if in_percent else spread
+    return [middle - reach, middle + reach]
+
+
+def _as_range(found: re.Match[str]) -> str:
+    return "..".join(
+        f"{float(end):.15g}" for end in around(Decimal(found[1]), Decimal(found[2]), bool(found[3]))
+    )
+
+
+def _in_usual_unit(text: str, what: str) -> str:
     powers, usual = UNITS.get(what, ({}, 0))
     units = [found["unit"].casefold() for found in MEASURE.finditer(text) if found["unit"]]
     if not units or not set(units) <= powers.keys() or re.search(r"\d,\d", text):
         return text
 
     def converted(found: re.Match[str]) -> str:
+        if text[found.end() :].lstrip().startswith("%"):
+            return found[0]
         power = powers[(found["unit"] or units[-1]).casefold()] - usual
         return f"{float(f'{found[1]}e{power}'):.15g}"
 
@@ -74,8 +95,10 @@ def signed_span(sought: Sought, what: str, *, share: float = 0.0) -> tuple[float
 
 
 def fraction_span(sought: Sought, what: str) -> tuple[float, float]:
-    """As `parse_span`, for a fraction. It may be a percentage: `5%` or `0..6%`."""
-    bare = sought.replace("%", "").replace(",", ".") if isinstance(sought, str) else sought
+    """As `parse_span`, for a fraction. It may be a percentage: `5%`, `±5%` or `0..6%`."""
+    bare = sought
+    if isinstance(sought, str):
+        bare = PLUS_OR_MINUS.sub("±", sought).removeprefix("±").replace("%", "").replace(",", ".")
     try:
         low, high = signed_span(bare, what)
     except WorkbenchError:

@@ -49,12 +49,13 @@ def pri_text(pri: Data | None) -> str:
     if pri is None:
         return ""
     intervals = " to ".join(_levels_text(value) for field, value in pri.items() if field.endswith("_us"))
+    timing = f"{_levels_text(pri['prf_hz'])} Hz ({intervals} µs)" if "prf_hz" in pri else f"{intervals} µs"
     others = (
         f"{field} {_levels_text(value)}"
         for field, value in pri.items()
-        if field != "kind" and not field.endswith("_us")
+        if field not in ("kind", "prf_hz") and not field.endswith("_us")
     )
-    return "; ".join((f"{pri['kind']} {intervals} µs", *others))
+    return "; ".join((f"{pri['kind']} {timing}", *others))
 
 
 def _levels_text(values: Any) -> str:

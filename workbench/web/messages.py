@@ -23,9 +23,11 @@ OPTIONS = {
     "rate": "Sample rate",
     "center": "Centre frequency",
     "force": "Let the file overrule later edits",
+    "keep-mine": "In a conflict, keep the library's value",
+    "sync": "Make the library what the file says, and remove the rest",
 }
 """The label of each option that a form offers."""
-TICKED = ("skip-bad-rows", "force")
+TICKED = ("skip-bad-rows", "force", "keep-mine", "sync")
 OPTION = re.compile(
     r"(?P<verb>\b[Pp]ass |\bwith |\bas in |\bas )?(?<![\w-])--(?P<name>[a-z][a-z-]+)(?P<value> (?!to |says))?"
 )

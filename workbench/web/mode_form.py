@@ -1,15 +1,16 @@
 """The fields of a mode's form. All are text, so that what was typed can be shown again with its fault."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from workbench.errors import FieldError
 from workbench.pri import Mode
-from workbench.pri.typed import BAND_FIELDS, LISTS, RATES, readings, typed_fraction, typed_mode
+from workbench.pri.typed import BAND_FIELDS, LISTS, RATES, readings, typed_mode, typed_modes
 from workbench.web.fields import Fields
 from workbench.web.messages import UnclearError
 
 MEASURES = (*LISTS, "group")
-FRACTIONS = ("jitter", "tolerance", "depth")
 FIELDS = {"name": "mode"} | {field: typed for typed, field in BAND_FIELDS.items()}
 """The form's name for a definition's field."""
 
@@ -36,15 +37,23 @@ class TypedMode(Fields):
     burst_pulses: str | None = None
 
     def as_mode(self, name: str) -> Mode:
-        given = self.given(TypedMode)
+        with self._faults_at_their_fields():
+            return typed_mode(name, self.given(TypedMode))
+
+    def as_modes(self, name: str) -> list[Mode]:
+        """Several, if it has a data sheet's modes side by side."""
+        with self._faults_at_their_fields():
+            return typed_modes(name, self.given(TypedMode))
+
+    @contextmanager
+    def _faults_at_their_fields(self) -> Iterator[None]:
         for field in MEASURES:
-            if meant := readings(given.get(field, "")):
+            if meant := readings(getattr(self, field) or ""):
                 raise UnclearError(field, meant)
-        given |= {field: typed_fraction(field, given[field]) for field in FRACTIONS if field in given}
         try:
-            return typed_mode(name, given)
+            yield
         except FieldError as error:
-            plain = error.plain.replace("Input should", "It should").replace("Must", "It must")
+            plain = re.sub("^(Must|Needs|Takes|May|Is) ", lambda verb: f"It {verb[0].lower()}", error.plain)
             raise FieldError(str(error), self._field(error.field), plain) from None
 
     def _field(self, path: str) -> str:

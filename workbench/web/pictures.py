@@ -77,7 +77,7 @@ def mode(library: Served, query: Annotated[OfMode, Query()]) -> Response:
 
 @router.get("/typed.svg")
 def typed(query: Annotated[OfTypedMode, Query()]) -> Response:
-    return query.of(plots.mode_plot(query.as_mode("preview")))
+    return query.of(plots.mode_plot(query.as_modes("preview")[0]))
 
 
 @router.get("/model.svg")

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import Any, Literal
 
+from workbench.text.spans import PLUS_OR_MINUS
+
 LIST_MARK = "; "
 _RANGE_MARK = re.compile(r"\s*(?:\.\.\.?|–|—|\bto\b)\s*|(?<=[\d%])\s*-\s*")
 _BETWEEN_ITEMS = re.compile(r"\s*[;|/\n]\s*|,\s+|\s+")
@@ -46,9 +48,7 @@ def tags_of(cell: str) -> list[str]:
 
 def telling_numbers(cell: str, holds: Holds, commas_are_usual: bool) -> list[str]:
     """Those of a cell's numbers that may show the table's decimal mark. "60,90" may be a list instead."""
-    numbers = [
-        end.removesuffix("%") for item in _BETWEEN_ITEMS.split(_tidied(cell)) for end in item.split("..")
-    ]
+    numbers = [end.strip("±%") for item in _BETWEEN_ITEMS.split(_tidied(cell)) for end in item.split("..")]
     return [
         number
         for number in numbers
@@ -60,7 +60,10 @@ def telling_numbers(cell: str, holds: Holds, commas_are_usual: bool) -> list[str
 
 
 def values_in(cell: str, holds: Holds, decimal_commas: bool, thousands_commas: bool) -> list[list[str]]:
-    """Each value of a cell as its number, or the two ends of its range. Raises ValueError if unclear."""
+    """Each value of a cell as its number, the ends of its range, or its middle and ±spread.
+
+    Raises ValueError if unclear.
+    """
     text = _tidied(cell)
     if thousands_commas:
         text = _THOUSANDS.sub(r"\1\2", text)
@@ -70,9 +73,15 @@ def values_in(cell: str, holds: Holds, decimal_commas: bool, thousands_commas: b
     ]
 
 
+def without_spread_marks(end: str) -> str:
+    """The number in the second half of `9410 ± 30` or `9410 ± 1%`."""
+    return end.strip("±%") if end.startswith("±") else end
+
+
 def _tidied(cell: str) -> str:
     text = unicodedata.normalize("NFKC", _FIXED_SPACE_IN_NUMBER.sub("", cell)).strip("[]() ")
-    return _RANGE_MARK.sub("..", text).replace(" %", "%")
+    text = PLUS_OR_MINUS.sub("±", text).removeprefix("±")  # A jitter is often written ±5%.
+    return _RANGE_MARK.sub("..", text).replace(" %", "%").replace("±", "..±")
 
 
 def _items(text: str, holds: Holds, decimal_commas: bool) -> list[str]:

@@ -7,7 +7,15 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from workbench.errors import WorkbenchError
-from workbench.pulses.columns import QUANTITIES, Heading, Quantity, Vocabulary, stated_dimension, stated_scale
+from workbench.pulses.columns import (
+    PULSE_TABLE,
+    QUANTITIES,
+    Heading,
+    Quantity,
+    Vocabulary,
+    stated_dimension,
+    stated_scale,
+)
 from workbench.pulses.units import CHOICES
 
 COLUMNS = {
@@ -15,6 +23,7 @@ COLUMNS = {
     "mode": Quantity(None, "mode modename"),
     "kind": Quantity(None, "kind prikind pritype"),
     "pri_us": Quantity("time", "pri"),
+    "prf_hz": Quantity("frequency", "prf"),
     "levels_us": Quantity("time", "levels prilevels"),
     "pulses": Quantity(None, "pulses"),
     "order": Quantity(None, "order"),
@@ -36,15 +45,14 @@ COLUMNS = {
     "description": Quantity(None, "description"),
     "tags": Quantity(None, "tags tag"),
     "source": Quantity(None, "source"),
+    "uid": Quantity(None, "uid"),
     "revision": Quantity(None, "revision"),
 }
-WRITTEN_IF_USED = {"bandwidth_mhz", "pulse_group", "scan_s"}
+WRITTEN_IF_USED = {"prf_hz", "bandwidth_mhz", "pulse_group", "scan_s"}
 OWN_WITHOUT_UNIT = {"bandwidth_mhz", "scan_s"}
-RATES = {"prf_hz": ("pri_us", 1), "rpm": ("scan_s", 60)}
-"""Each stands in for a period, which is this number divided by it. A PRF is by then in MHz."""
+RATES = ("prf_hz", "rpm")
 RANGED = {"pri": "pri_us", "rf": "rf_mhz", "pw": "pw_us"}
 ALSO_READ = {
-    "prf_hz": Quantity("frequency", "prf"),
     "rpm": Quantity(None, "rpm scanrpm scanraterpm rotationrpm rotationraterpm antennarpm antennaspeedrpm"),
 } | {
     f"{stem}_{end}": Quantity(COLUMNS[field].dimension, f"{stem}{end} {end}{stem}")
@@ -52,19 +60,34 @@ ALSO_READ = {
     for end in ("min", "max")
 }
 KNOWN = COLUMNS | ALSO_READ
-ABOUT_EMITTER = ("description", "tags", "source", "revision")
+ABOUT_EMITTER = ("description", "tags", "source", "uid", "revision")
 TEXTS = ("emitter", "mode", "mode_description", *ABOUT_EMITTER)
 TYPO_LIKENESS = 0.85  # "tolerence" is a slip that would lose a field. "checked" is the owner's own column.
 
 LIBRARY_TABLE = Vocabulary(KNOWN, ["emitter"])
 BRACKETED_RPM = re.compile(r"[(\[]\s*rpm\s*[)\]]", re.IGNORECASE)
-US_PER_S = 10**6
+US_PER_S = HZ_PER_MHZ = 10**6
+ATTRIBUTE_MARK = "attribute: "  # Before a key that would otherwise be read as some field.
 
 
 def heading(name: str) -> Heading | None:
     """What a column's name says. "Scan" with no unit is the owner's own, and may well hold "circular"."""
+    if name.startswith(ATTRIBUTE_MARK):
+        return None
     found = LIBRARY_TABLE.heading(BRACKETED_RPM.sub(" rpm", name)) or LIBRARY_TABLE.heading(name)
     return None if found and found.quantity in OWN_WITHOUT_UNIT and not found.scale else found
+
+
+def attribute_column(key: str) -> str:
+    """The name of the column that holds an attribute."""
+    is_plain = re.fullmatch(r"[^\W\d_]\w*( \w+)*", key) and not (
+        LIBRARY_TABLE.heading(key) or PULSE_TABLE.heading(key)
+    )
+    return (
+        key
+        if is_plain and not get_close_matches(key.casefold(), KNOWN, 1, TYPO_LIKENESS)
+        else ATTRIBUTE_MARK + key
+    )
 
 
 class Column(NamedTuple):
@@ -85,7 +108,7 @@ def columns_of(names: Sequence[str]) -> list[Column]:
                 raise WorkbenchError(f'columns "{first.name}" and "{name}" mean the same. Keep one.')
     if "emitter" not in columns:
         raise WorkbenchError('no "emitter" column. `emitter export` shows the columns of a library table.')
-    for name in (name for name in names if not heading(name)):
+    for name in (name for name in names if not heading(name) and not name.startswith(ATTRIBUTE_MARK)):
         if close := get_close_matches(name.casefold(), KNOWN.keys() - columns.keys(), 1, TYPO_LIKENESS):
             raise WorkbenchError(f'no column is named {name!r}. Did you mean "{close[0]}"?')
     return list(columns.values())
@@ -95,6 +118,8 @@ def _column(name: str, field: str, scale: Fraction | None) -> Column:
     wanted, stated = KNOWN[field].dimension, stated_dimension(name)
     if scale and field == "scan_s":
         return Column(name, field, scale / US_PER_S)
+    if scale and field == "prf_hz":
+        return Column(name, field, scale * HZ_PER_MHZ)
     if scale or field in TEXTS:
         return Column(name, field, scale or Fraction(1))
     if wanted == "fraction" and (scale_us := stated_scale(name, "time")):

@@ -4,7 +4,8 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from workbench.intake.destination import replacing, suffix_of
 from workbench.intake.files import MEGABYTE, StrPath, head_of, name_of, naming, plain_file
 from workbench.intake.libraries.documents import json_data, yaml_data, yaml_text
 from workbench.pri import Emitter, parse_emitter
+from workbench.pri.values import LONGEST_NAME
 from workbench.tabular.file_types import is_workbook, other_kind
 from workbench.tabular.text import text_of
 
@@ -21,7 +23,8 @@ log = logging.getLogger(__name__)
 LARGEST_FILE = 64 * MEGABYTE  # About 200,000 emitters.
 SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tsv")
 TABLE_SUFFIXES = (".csv", ".tsv")
-INNER_FIELDS = ("modes", "tags", "pri", "rf_mhz", "pw_us", "bandwidth_mhz", "group", "scan_s")
+MARKS = ("uid", "revision")
+INNER_FIELDS = ("modes", "tags", "attributes", "pri", "rf_mhz", "pw_us", "bandwidth_mhz", "group", "scan_s")
 
 Located = tuple[str, Any]
 """Where in the file an emitter is, for messages, and its fields."""
@@ -32,12 +35,21 @@ class Entry:
     emitter: Emitter
     revision: str | None = None
     """Whatever the exporter wrote to know this state of the emitter again."""
+    uid: str | None = None
+    """Likewise, to know the emitter under any name."""
+    unstated: frozenset[str] = field(default=frozenset(), compare=False)
+    """The columns that its table lacks, and so says nothing about."""
+
+    @cached_property
+    def definition(self) -> dict[str, Any]:
+        return self.emitter.as_data()
 
 
 def read_emitters(path: StrPath, decimal: str | None = None) -> list[Entry]:
     """Every emitter of a library file, or an error that names the emitter and the field at fault."""
     with plain_file(path, LARGEST_FILE) as file, naming(name_of(path)):
-        entries = [_entry(where, data) for where, data in _located_emitters(file, decimal)]
+        located, unstated = _located_emitters(file, decimal)
+        entries = [_entry(where, data, unstated) for where, data in located]
         for name, count in Counter(entry.emitter.name for entry in entries).items():
             if count > 1:
                 raise WorkbenchError(f'duplicate emitter "{name}": list it once, with all of its modes.')
@@ -47,7 +59,7 @@ def read_emitters(path: StrPath, decimal: str | None = None) -> list[Entry]:
 def write_emitters(path: StrPath, entries: Iterable[Entry]) -> None:
     """Write a library file in the format of the path's suffix. "-" is YAML on standard output."""
     suffix = suffix_of(path, SUFFIXES)
-    emitters = [e.emitter.as_data() | ({"revision": e.revision} if e.revision else {}) for e in entries]
+    emitters = [_as_written(entry) for entry in entries]
     if suffix == ".json":
         text = json.dumps({"emitters": emitters}, indent=2, ensure_ascii=False) + "\n"
     elif suffix in TABLE_SUFFIXES:
@@ -60,7 +72,16 @@ def write_emitters(path: StrPath, entries: Iterable[Entry]) -> None:
         file.write(text.encode())
 
 
-def _located_emitters(file: Path, decimal: str | None) -> Iterable[Located]:
+def _as_written(entry: Entry) -> dict[str, Any]:
+    """A mode that was given by its PRF has that alone, so that there is one figure to edit."""
+    data = entry.emitter.as_data()
+    for mode in data["modes"]:
+        if "prf_hz" in mode["pri"]:
+            mode["pri"] = {name: value for name, value in mode["pri"].items() if not name.endswith("_us")}
+    return data | {name: text for name in MARKS if (text := getattr(entry, name))}
+
+
+def _located_emitters(file: Path, decimal: str | None) -> tuple[Iterable[Located], frozenset[str]]:
     head, suffix = head_of(file), file.suffix.lower()
     in_sheets = is_workbook(file, head)
     if not in_sheets:
@@ -71,7 +92,7 @@ def _located_emitters(file: Path, decimal: str | None) -> Iterable[Located]:
         from workbench.intake.libraries.table import table_emitters  # It imports Polars.
 
         return table_emitters(file, in_sheets, decimal)
-    return _listed((json_data if suffix == ".json" else yaml_data)(text_of(file)))
+    return _listed((json_data if suffix == ".json" else yaml_data)(text_of(file))), frozenset()
 
 
 def _apparent_suffix(text: str) -> str:
@@ -95,11 +116,12 @@ def _listed(document: Any) -> Iterator[Located]:
         yield f'emitter "{name:.60}"' if named else f"emitter {place}", data
 
 
-def _entry(where: str, data: Any) -> Entry:
+def _entry(where: str, data: Any, unstated: frozenset[str]) -> Entry:
     if not isinstance(data, dict):
         raise WorkbenchError(f"{where}: it must have fields, such as name and modes.")
-    revision = data.get("revision")
-    fields = {key: value for key, value in data.items() if key != "revision"}
-    if not isinstance(revision, str | int | None):
-        raise WorkbenchError(f"{where}: revision: must be text, as it was exported.")
-    return Entry(parse_emitter(fields, where), None if revision in (None, "") else str(revision))
+    marks = {name: str(data[name]) for name in MARKS if data.get(name) not in (None, "")}
+    for name, text in marks.items():
+        if not isinstance(data[name], str | int) or not text.isprintable() or len(text) > LONGEST_NAME:
+            raise WorkbenchError(f"{where}: {name}: must be text, as it was exported.")
+    fields = {key: value for key, value in data.items() if key not in MARKS}
+    return Entry(parse_emitter(fields, where), marks.get("revision"), marks.get("uid"), unstated)

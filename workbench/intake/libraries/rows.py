@@ -1,19 +1,15 @@
 """Between emitters in their library-file form and the rows of a table, one for each mode."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from workbench.errors import WorkbenchError
 from workbench.intake.libraries.cells import cell_text, tags_text
-from workbench.intake.libraries.columns import ABOUT_EMITTER, RANGED, RATES
+from workbench.intake.libraries.columns import ABOUT_EMITTER, RANGED, attribute_column
 from workbench.pri import KINDS, parse_mode
 from workbench.pri.typed import group_as_typed
-from workbench.pulses.units import folded
 from workbench.text.spreadsheet import guarded
-
-log = logging.getLogger(__name__)
 
 Fields = dict[str, Any]
 Located = tuple[str, Fields]
@@ -46,6 +42,7 @@ def rows_of(emitters: Iterable[Fields]) -> Iterator[dict[str, str]]:
         about = {key: emitter.get(key, "") for key in ABOUT_EMITTER} | {"emitter": emitter["name"]}
         about["tags"] = tags_text(emitter.get("tags", []))
         about["revision"] = about["revision"] and REVISION_MARK + about["revision"]
+        about |= {attribute_column(key): text for key, text in emitter.get("attributes", {}).items()}
         for mode in emitter["modes"] or [{}]:
             cells = (
                 about | mode.get("pri", {}) | {key: mode.get(field, "") for key, field in ABOUT_MODE.items()}
@@ -59,16 +56,21 @@ def rows_of(emitters: Iterable[Fields]) -> Iterator[dict[str, str]]:
 def emitters_of(rows: Iterable[tuple[int, Fields]], has_kinds: bool) -> list[Located]:
     """Each emitter in its library-file form, from the fields of each numbered row."""
     emitters: dict[str, Located] = {}
+    noted: dict[tuple[str, str], dict[str, str]] = {}
     for number, fields in rows:
+        attributes = fields.pop("attributes")
         if fields:
             _refuse_several_modes(fields, where := f"row {number}")
+            for key, text in attributes.items():
+                noted.setdefault((fields.get("emitter", ""), key), {})[fields.get("mode", "main")] = text
             _add_row(emitters, fields if has_kinds else _with_kind(fields), where)
-    spellings: dict[str, str] = {}
-    for name in emitters:
-        if (first := spellings.setdefault(folded(name).rstrip("."), name)) != name:
-            log.warning(
-                "%.60r and %.60r are read as two emitters. If they are one, spell it alike.", first, name
-            )
+    for (
+        name,
+        key,
+    ), by_mode in noted.items():  # An attribute is the whole emitter's, but its rows may differ.
+        listed = "; ".join(f"{mode}: {text}" for mode, text in by_mode.items())
+        texts = set(by_mode.values())
+        emitters[name][1].setdefault("attributes", {})[key] = listed if len(texts) > 1 else texts.pop()
     return list(emitters.values())
 
 
@@ -117,16 +119,16 @@ def _mode(fields: Fields, where: str) -> Fields:
     for stem, key in RANGED.items():
         if ends := {end: fields.pop(f"{stem}_{end}") for end in ("min", "max") if f"{stem}_{end}" in fields}:
             move(ends, key)
-    for rate, (key, _) in RATES.items():
-        if rate in fields:
-            move(fields.pop(rate), key)
+    if "rpm" in fields:
+        move(fields.pop("rpm"), "scan_s")
     if not fields.keys() - ABOUT_MODE.keys():
         raise WorkbenchError(f"{where}: its mode has no PRI. Give one in pri_us or prf_hz.")
     for key in ("levels_us", "mean_us"):  # One pri_us column may serve these kinds too.
         if "pri_us" in fields and fields.get("kind") in KINDS and key in KINDS[fields["kind"]].model_fields:
             move(fields.pop("pri_us"), key)
     for key in [key for key, value in fields.items() if isinstance(value, Time)]:
-        if not isinstance(pri_us := fields.get("pri_us", fields.get("mean_us")), float) or pri_us <= 0:
+        pri_us = 1e6 / prf if isinstance(prf := fields.get("prf_hz"), float) else fields.get("mean_us")
+        if not isinstance(pri_us := fields.get("pri_us", pri_us), float) or pri_us <= 0:
             raise WorkbenchError(
                 f"{where}: {key} is a fraction of each interval, so a time can stand for it only beside a "
                 f'single PRI. Give it in a column named "{key} (%)".'

@@ -14,10 +14,12 @@ from typing import Any
 import polars as pl
 
 from workbench.errors import FieldError, WorkbenchError, in_one_line
-from workbench.intake.libraries.cells import Holds, tags_of, telling_numbers, values_in
+from workbench.intake.libraries.cells import Holds, tags_of, telling_numbers, values_in, without_spread_marks
 from workbench.intake.libraries.columns import (
+    ATTRIBUTE_MARK,
     COLUMNS,
     LIBRARY_TABLE,
+    RANGED,
     RATES,
     TEXTS,
     WRITTEN_IF_USED,
@@ -40,6 +42,7 @@ from workbench.pulses.columns import NOT_DATA, NOT_MEASURED, ROW, SEPARATOR, hea
 from workbench.tabular.cells import Cells, refuse_faults
 from workbench.tabular.delimited import read_delimited
 from workbench.tabular.numerals import BESIDE_DECIMAL_COMMAS, Numerals
+from workbench.text.spans import around
 from workbench.text.spreadsheet import unguarded
 
 log = logging.getLogger(__name__)
@@ -55,7 +58,8 @@ ByRow = dict[int, Any]
 def table_text(emitters: Iterable[Fields], separator: str) -> str:
     """Emitters, in their library-file form, as CSV or TSV."""
     rows = list(rows_of(emitters))
-    names = [name for name in COLUMNS if name not in WRITTEN_IF_USED or any(row[name] for row in rows)]
+    names = [name for name in COLUMNS if name not in WRITTEN_IF_USED or any(row.get(name) for row in rows)]
+    names += sorted({name for row in rows for name in row} - COLUMNS.keys())
     writer = csv.DictWriter(table := io.StringIO(), names, extrasaction="ignore", delimiter=separator)
     writer.writeheader()
     writer.writerows(rows)
@@ -63,8 +67,10 @@ def table_text(emitters: Iterable[Fields], separator: str) -> str:
     return text if text.isascii() else "\ufeff" + text  # Else Excel takes it for the local code page.
 
 
-def table_emitters(path: Path, is_workbook: bool, decimal: str | None) -> list[Located]:
-    """Each emitter of a table in its library-file form, after the row where it starts."""
+def table_emitters(
+    path: Path, is_workbook: bool, decimal: str | None
+) -> tuple[list[Located], frozenset[str]]:
+    """Each emitter in its library-file form, after the row where it starts; and the absent columns."""
     table = (
         _sheet(path)
         if is_workbook
@@ -82,12 +88,22 @@ def table_emitters(path: Path, is_workbook: bool, decimal: str | None) -> list[L
         _refuse_hidden_percentages(path, cells)
     numerals = _numerals(table, cells, decimal)
     fields = {column.field: _fields(column, filled, numerals) for column, filled in cells.items()}
-    rows = ((row, {field: held[row] for field, held in fields.items() if row in held}) for row in table[ROW])
-    emitters = emitters_of(rows, has_kinds="kind" in fields)
-    for name in names:
-        if all(name != column.name for column in columns) and table[name].count():
-            log.warning("Column %.60r is not part of a library, and is ignored.", name)
-    return emitters
+    own = [name for name in names if all(name != column.name for column in columns) and table[name].count()]
+    attributes = {
+        name.removeprefix(ATTRIBUTE_MARK): _filled(table, Column(name, "description", Fraction(1)))
+        for name in own
+    }
+    if own and not _is_export(names):
+        log.info(
+            "These columns are kept as attributes, which recognition does not use: %.200s.", ", ".join(own)
+        )
+    rows = ((row, _in_row(fields, row) | {"attributes": _in_row(attributes, row)}) for row in table[ROW])
+    stated = {*fields, *(field for stem, field in RANGED.items() if f"{stem}_min" in fields)}
+    return emitters_of(rows, has_kinds="kind" in fields), frozenset(COLUMNS.keys() - WRITTEN_IF_USED - stated)
+
+
+def _in_row(columns: dict[str, ByRow], row: int) -> Fields:
+    return {name: cells[row] for name, cells in columns.items() if row in cells}
 
 
 def _sheet(path: Path) -> pl.DataFrame:
@@ -193,11 +209,20 @@ def _numeric_fields(column: Column, cells: ByRow, numerals: Numerals) -> Iterato
         except ValueError as error:
             raise WorkbenchError(f'row {row}, column "{column.name}": {error}.') from None
     rows = [row for row, values in listed.items() for ends in values for _ in ends]
-    texts = pl.Series(column.name, list(chain.from_iterable(chain(*listed.values()))), pl.String)
+    texts = pl.Series(
+        column.name, [*map(without_spread_marks, chain.from_iterable(chain(*listed.values())))], pl.String
+    )
     numbers = iter(_numbers(column, Cells(texts, pl.Series(rows, dtype=pl.Int64)), numerals))
     for row, written in listed.items():
-        values = [_value(column, [next(numbers) for _ in ends]) for ends in written]
-        yield row, values[0] if len(values) == 1 else Slashed(values) if "/" in cells[row] else values
+        values = [_value(column, ends, [next(numbers) for _ in ends]) for ends in written]
+        yield (
+            row,
+            values[0]
+            if len(values) == 1
+            else Slashed(values)
+            if "/" in cells[row].replace("+/-", "")
+            else values,
+        )
 
 
 def _numbers(column: Column, cells: Cells, numerals: Numerals) -> list[Decimal]:
@@ -215,9 +240,15 @@ def _numbers(column: Column, cells: Cells, numerals: Numerals) -> list[Decimal]:
     ]
 
 
-def _value(column: Column, ends: list[Decimal]) -> Any:
+def _value(column: Column, texts: list[str], ends: list[Decimal]) -> Any:
+    if texts[-1].startswith("±"):  # A percentage has been scaled like any other number of its column.
+        in_percent, scale = (
+            texts[-1].endswith("%"),
+            Decimal(column.scale.numerator) / column.scale.denominator,
+        )
+        ends = around(ends[0], ends[-1] / scale if in_percent else ends[-1], in_percent)
     if column.in_us:
         return Time(ends)
-    if column.field in RATES:  # The lowest rate is the longest period.
-        ends = [RATES[column.field][1] / end for end in reversed(ends)]
+    if column.field == "rpm":  # The lowest rate is the longest period.
+        ends = [60 / max(end, Decimal("1e-9")) for end in reversed(ends)]
     return value_of(ends)

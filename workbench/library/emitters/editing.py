@@ -1,34 +1,93 @@
 """Changing one emitter."""
 
-import logging
 from collections.abc import Sequence
 from itertools import chain, count
+from typing import Any
 
-from workbench.errors import WorkbenchError, no_such
+from workbench.errors import FieldError, WorkbenchError, no_such
 from workbench.library.emitters.differences import differences
 from workbench.library.emitters.history import name_taken
+from workbench.library.emitters.merging import joined
 from workbench.pri import Mode, parse_emitter, parse_mode
 from workbench.pri.ambiguity import clashes
+from workbench.pri.values import check_text
 from workbench.records import Ambiguity, Change, Data
-from workbench.store import Database, Transaction, emitters, modes, revising
+from workbench.store import Database, Transaction, emitters, modes, reassigning, revising
 from workbench.store.emitters import Stored
-
-log = logging.getLogger(__name__)
-MOST_CLASHES_MENTIONED = 3
+from workbench.store.revising import Revision
 
 
 def revise(db: Transaction, before: Stored | None, definition: Data, action: str) -> Change:
     """Store the emitter's next revision, unless that would change nothing."""
+    return store(db, revision_of(before, definition, action))
+
+
+def revision_of(before: Stored | None, definition: Data, action: str) -> Revision:
     emitter = parse_emitter(definition, f'Emitter "{definition.get("name", "")}"')
-    revision = revising.Revision(before, emitter, emitter.as_data(), action)
+    return Revision(before, emitter, emitter.as_data(), action)
+
+
+def store(db: Transaction, revision: Revision) -> Change:
+    before, name, action = revision.before, revision.emitter.name, revision.action
     if before and before.definition == revision.definition and before.removed == (action == "removed"):
-        return Change(emitter.name, "unchanged", revision=before.revision)
-    holder = emitters.live_by_name(db, [emitter.name]).get(emitter.name)
+        return Change(name, "unchanged", revision=before.revision)
+    holder = emitters.live_by_name(db, [name]).get(name)
     if holder and action != "removed" and (before is None or holder.id != before.id):
-        raise name_taken(emitter.name, "Rename or remove that one first.")
+        raise name_taken(name, "Rename or remove that one first.")
     revising.save(db, [revision])
     details = differences(before.definition if before else None, revision.definition)
-    return Change(emitter.name, action, details, revision.number)
+    return Change(name, action, details, revision.number)
+
+
+def without_stale_rates(definition: Data, before: Stored) -> Data:
+    """A mode that was given by its PRF is read with its intervals too. Of the two, the edited one counts."""
+
+    def timing(pri: Data) -> Data:
+        return {field: value for field, value in pri.items() if field.endswith("_us")}
+
+    def mended(mode: Any) -> Any:
+        match mode:
+            case {"name": str(name), "pri": {"prf_hz": rate} as pri} if name in rated and timing(pri):
+                if (same_rate := rate == rated[name]["prf_hz"]) != (timing(pri) == timing(rated[name])):
+                    stale = {"prf_hz"} if same_rate else timing(pri).keys()
+                    return mode | {
+                        "pri": {field: value for field, value in pri.items() if field not in stale}
+                    }
+        return mode
+
+    rated = {mode["name"]: mode["pri"] for mode in before.definition["modes"] if "prf_hz" in mode["pri"]}
+    modes = definition.get("modes")
+    return definition | {"modes": [*map(mended, modes)]} if rated and isinstance(modes, list) else definition
+
+
+def checked_reason(reason: str | None) -> str | None:
+    try:
+        return check_text(reason or "") or None
+    except ValueError as error:
+        raise FieldError(f"The reason {error}.", "reason") from None
+
+
+def absorb(db: Transaction, kept: Stored, other: Stored) -> Change:
+    """Give one emitter all that another has, and remove that one."""
+    if kept.id == other.id:
+        raise WorkbenchError("Give two different emitters to merge.")
+    ours, theirs, own, names = kept.definition, other.definition, list(kept.definition["modes"]), {}
+    for mode in theirs["modes"]:
+        twins = (each["name"] for each in ours["modes"] if each | {"name": mode["name"]} == mode)
+        if not (name := next(twins, None)):
+            numbered = (f"{mode['name']} ({other.name})", *(f"mode-{n}" for n in range(1, len(own) + 2)))
+            name = next(each for each in (mode["name"], *numbered) if all(each != had["name"] for had in own))
+            own.append(mode | {"name": name})
+        names[mode["name"]] = name
+    grown = revision_of(kept, ours | joined(ours, theirs) | {"modes": own}, "merged")
+    learned = [names[mode.definition["name"]] for mode in modes.live_of(db, [other.id]) if mode.learned]
+    gone = revision_of(other, theirs, "removed")._replace(
+        reason=f"Merged into {kept.name}.", successor_id=kept.id
+    )
+    revising.save(db, [grown._replace(learned=learned), gone])
+    reassigning.hand_over(db, other.id, kept.id, names)
+    details = [f"has the samples and answers of {other.name}", *differences(ours, grown.definition)]
+    return Change(kept.name, "merged", details, grown.number)
 
 
 def with_modes(definition: Data, more: Sequence[Mode]) -> Data:
@@ -76,17 +135,6 @@ def ambiguities(database: Database, of_emitter: str | None = None) -> list[Ambig
         for one, other, why in pairs
         if one.emitter_id != other.emitter_id
     ]
-
-
-def mention_clashes(database: Database, emitter: str, mode: str) -> None:
-    found = [clash for clash in ambiguities(database, emitter) if clash.mode == mode]
-    for clash in found[:MOST_CLASHES_MENTIONED]:
-        other = f"{clash.other_emitter} ({clash.other_mode})"
-        log.warning("%s (%s) is ambiguous with %s. %s", emitter, mode, other, clash.why)
-    if len(found) > MOST_CLASHES_MENTIONED:
-        log.warning(
-            "There are %d more. See: workbench emitter ambiguities", len(found) - MOST_CLASHES_MENTIONED
-        )
 
 
 def _parsed(stored: Sequence[modes.StoredMode]) -> list[Mode]:

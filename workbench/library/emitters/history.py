@@ -15,7 +15,12 @@ def changes_in(history: Sequence[Past]) -> list[Change]:
     definitions = pairwise([None, *(past.definition for past in history)])
     return [
         Change(
-            new["name"], past.action, differences(old, new), past.revision, past.changed_at, past.changed_by
+            new["name"],
+            past.action,
+            [*differences(old, new), *filter(None, [past.reason])],
+            past.revision,
+            past.changed_at,
+            past.changed_by,
         )
         for past, (old, new) in zip(history, definitions, strict=True)
         if new
@@ -41,29 +46,44 @@ def name_taken(name: str, advice: str) -> NameTakenError:
 
 
 def undo_change(db: Transaction, emitter: Stored, revision: int) -> list[Change]:
-    """Put back what one change replaced. An import is one change, however many emitters it touched."""
-    from workbench.pri import parse_emitter
-    from workbench.store import revising
-
-    made = emitters.made_with(db, emitter.id, revision)
-    if not made:
+    """Put back what the change that made this revision replaced."""
+    if not 1 <= revision <= emitter.revision:
         raise NotFoundError(f'Emitter "{emitter.name}" has no revision {revision}.')
-    stored, histories, steps = emitters.by_id(db, made), emitters.histories(db, made), []
+    return undo(db, emitters.histories(db, [emitter.id])[emitter.id][revision - 1].change_id)
+
+
+def undo(db: Transaction, change_id: int) -> list[Change]:
+    """An import or a merge is one change, however many emitters it touched."""
+    from workbench.pri import parse_emitter
+    from workbench.store import imports, reassigning, revising
+
+    made = emitters.made_by(db, change_id)
+    stored, histories, steps = emitters.by_id(db, made), emitters.histories(db, made), {}
     for id, number in made.items():
         history, now = histories[id], stored[id]
         left, earlier = history[number - 1], history[max(number - 2, 0)]
         if (left.definition, left.action == "removed") != (now.definition, now.removed):
             require_revision(db, now, number)  # Later changes that were themselves undone do not count.
         action = "removed" if number == 1 or earlier.action == "removed" else "restored"
-        steps.append(revising.Revision(now, parse_emitter(earlier.definition), earlier.definition, action))
-    returning = (step.emitter.name for step in steps if step.action == "restored")
+        # An import that is undone leaves no trace in an export. Any other undoing is news to other libraries.
+        uid, lineage = (earlier.uid, earlier.lineage) if left.action == "imported" else (None, None)
+        emitter = parse_emitter(earlier.definition)
+        steps[id] = revising.Revision(
+            now, emitter, earlier.definition, action, uid, lineage, earlier.reason, earlier.successor_id
+        )
+    returning = (step.emitter.name for step in steps.values() if step.action == "restored")
     for name, holder in emitters.live_by_name(db, returning).items():
         if holder.id not in made:
             raise name_taken(name, "Rename or remove that one first.")
-    revising.save(db, steps)
+    for id, moved in emitters.moved_by(db, change_id):
+        back, forth = moved["back"], moved["forth"]
+        reassigning.reassign(db, back)
+        steps[id] = steps[id]._replace(moved={"back": forth, "forth": back})
+    revising.save(db, list(steps.values()), undoes=change_id)
+    imports.forget(db, change_id)
     return [
         Change(
             step.emitter.name, step.action, differences(stored[id].definition, step.definition), step.number
         )
-        for id, step in zip(made, steps, strict=True)
+        for id, step in steps.items()
     ]

@@ -1,31 +1,42 @@
-"""Merging a library file into the library.
+"""Merging a library file into the library, all of it or nothing."""
 
-It is a three-way merge, field by field. The base is what the file's author started from: what the file said
-when it was last imported, or else the revision that it was exported at. Only what the file changes from that
-base is applied, so a stale file undoes nothing, and a field that both sides changed is a conflict. With no
-base, a value that the emitter has had before counts as stale.
-"""
-
-import json
-from collections.abc import Sequence
-from hashlib import sha256
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from workbench.errors import WorkbenchError, no_such
+from workbench.errors import ConflictError, no_such
 from workbench.intake.libraries.file import Entry
-from workbench.library.emitters.differences import definition_of, differences, fields_of, label
+from workbench.library.emitters.differences import NOTHING, compared, differences
+from workbench.library.emitters.merging import Merged, Parts, completed, limited, merge, parts_of
+from workbench.library.emitters.starting_points import Start, Subject, subjects
 from workbench.pri import parse_emitter
 from workbench.records import Change, Data
-from workbench.store import Transaction, emitters
+from workbench.store import Transaction, emitters, imports, revising
 from workbench.store.bulk import user
-from workbench.store.emitters import Past, Stored
+from workbench.store.emitters import Stored
+from workbench.store.imports import Imported
+from workbench.store.lineage import lineage_of, marks_in
 from workbench.store.revising import Revision
+from workbench.text.wording import short
 
 STARTERS = Path(__file__).parents[2] / "starters"
-FORCE = "or pass --force to take the file's"
-Step = tuple[Change, Revision | None]
-Bearer = tuple[Stored, Sequence[Past]]
-"""An emitter that has had some name, and its history."""
+MOST_CONFLICTS_TOLD = 3
+LONGEST_VALUE = 80
+
+Policy = Literal["merge", "keep_mine", "force", "sync"]
+
+
+class Step(NamedTuple):
+    """What an import does about one emitter."""
+
+    change: Change
+    before: Stored | None
+    revision: Revision | None = None
+    imported: Imported | None = None
+    """What to remember of its entry."""
+    conflicts: Sequence[str] = ()
+    overrules: bool = False
+    """Whether a file that was written by hand replaces values that came from no such file."""
 
 
 def starter_file(name: str) -> Path:
@@ -35,110 +46,150 @@ def starter_file(name: str) -> Path:
     return files[name]
 
 
-def revision_mark(definition: Data) -> str:
-    """Names a definition by its content, so that it means the same in every copy of a library."""
-    return "r" + sha256(json.dumps(definition, sort_keys=True).encode()).hexdigest()[:12]
-
-
-def plan(db: Transaction, entries: Sequence[Entry], force: bool, path: str | None) -> list[Step]:
-    """What importing would do with each entry of the file at `path`. Raises on the first conflict."""
-    bearers = emitters.once_named(db, (entry.emitter.name for entry in entries))
-    ids = {id for each in bearers.values() for id in each}
-    stored, histories = emitters.by_id(db, ids), emitters.histories(db, ids)
-    steps = []
-    for entry in entries:
-        if found := [(stored[id], histories[id]) for id in bearers.get(entry.emitter.name, ())]:
-            steps.append(_merge(entry, *_meant(entry, found, force), force, path))
-        else:
-            steps.append(addition(entry))
+def plan(db: Transaction, entries: Sequence[Entry], path: str | None, policy: Policy) -> list[Step]:
+    """What importing the file at `path` would do. Raises ConflictError with all that stands in the way."""
+    steps = [_step(subject, path, policy) for subject in subjects(db, entries, path, policy == "sync")]
+    if policy == "sync":
+        listed = {step.before.id for step in steps if step.before}
+        steps += [_removal(each) for each in emitters.all_live(db) if each.id not in listed]
+    conflicts = [conflict for step in steps for conflict in step.conflicts] if policy == "merge" else []
+    advice = (
+        "Make the two agree, or pass --keep-mine to keep the library's, or pass --force to take the file's."
+    )
+    if not conflicts:
+        conflicts, advice = list(_names_taken(db, steps)), "Rename one of the two."
+    if conflicts:
+        more = len(conflicts) - MOST_CONFLICTS_TOLD
+        told = [*conflicts[:MOST_CONFLICTS_TOLD], *[f"There are {more:,} more conflicts."] * (more > 0)]
+        raise ConflictError(f"Nothing was imported. {' '.join(told)} {advice}", conflicts)
     return steps
 
 
-def _meant(entry: Entry, bearers: Sequence[Bearer], force: bool) -> Bearer:
-    """A name may have passed to another emitter since the export."""
-
-    def claim(bearer: Bearer) -> tuple[bool, bool]:
-        stored, history = bearer
-        exported = not force and bool(_since_export(entry, history))
-        return exported, not stored.removed and stored.name == entry.emitter.name
-
-    return max(bearers, key=claim) if len(bearers) > 1 else bearers[0]
-
-
-def addition(entry: Entry) -> Step:
-    definition = entry.emitter.as_data()
-    change = Change(entry.emitter.name, "added", differences(None, definition), 1)
-    return change, Revision(None, entry.emitter, definition, "imported")
+def save(db: Transaction, steps: Sequence[Step], path: str | None) -> None:
+    revisions, change_id = (
+        [step.revision for step in steps if step.revision],
+        emitters.library_revision(db) + 1,
+    )
+    saved = iter(revising.save(db, revisions, path))
+    ids = [next(saved) if step.revision else step.before and step.before.id for step in steps]
+    entries = [(id, step.imported) for id, step in zip(ids, steps, strict=True) if id and step.imported]
+    imports.save(db, entries, change_id if revisions else None)
 
 
-def _merge(entry: Entry, stored: Stored, history: Sequence[Past], force: bool, path: str | None) -> Step:
-    name, offered = entry.emitter.name, entry.emitter.as_data()
-    base, outdated = (None, []) if force else _base(entry, history, path)
-    if stored.removed or stored.name != name:
-        return _no_longer_so_named(entry, stored, base)
-    current, wanted = fields_of(stored.definition), fields_of(offered)
-    start = fields_of(base) if base else current
-    seen = [start, current, *map(fields_of, outdated)]
-    edits = {key: value for key, value in wanted.items() if all(value != each.get(key) for each in seen)}
-    for key in edits:
-        if current.get(key) != start.get(key) or (key[0] and (key[0], "pri") not in current | edits):
-            raise WorkbenchError(
-                f'Nothing was imported: {label(key)} of emitter "{name}" was changed both in the file and '
-                f"in the library. Export again and repeat the edit, {FORCE}."
-            )
-    kept = [label(key) for key, value in wanted.items() if key not in edits and current.get(key) != value]
-    notes = [f"kept the library's later {', '.join(kept)} (--force takes the file's)"] if kept else []
-    if not edits:
-        return Change(name, "kept" if kept else "unchanged", notes, stored.revision), None
-    emitter = parse_emitter(definition_of(current | edits), f'Emitter "{name}"')
-    revision = Revision(stored, emitter, emitter.as_data(), "imported", offered)
-    return Change(
-        name, "changed", differences(stored.definition, revision.definition) + notes, revision.number
-    ), revision
+def addition(entry: Entry, before: Stored | None = None) -> Step:
+    """`before` is a removed emitter that thereby comes back."""
+    parents = [entry.revision or (before and before.lineage) or None]
+    lineage = lineage_of(entry.definition, parents)
+    revision = Revision(before, entry.emitter, entry.definition, "imported", entry.uid, lineage)
+    change = Change(entry.emitter.name, "added", differences(None, entry.definition), revision.number)
+    return Step(change, before, revision)
 
 
-def _no_longer_so_named(entry: Entry, stored: Stored, base: Data | None) -> Step:
-    name = entry.emitter.name
-    if base is None:
-        return addition(entry)
-    fate = "removed" if stored.removed else f'renamed "{stored.name}"'
-    start = fields_of(base)
-    if any(start.get(key) != value for key, value in fields_of(entry.emitter.as_data()).items()):
-        raise WorkbenchError(
-            f'Nothing was imported: emitter "{name}" was changed in the file, but has been {fate} in '
-            f"the library. Export again and repeat the edit, {FORCE} as a new emitter."
-        )
-    return Change(name, "kept", [f"it has since been {fate} (--force adds it again)"], stored.revision), None
+def _step(subject: Subject, path: str | None, policy: Policy) -> Step:
+    entry, known, start = subject
+    stored = known.stored if known else None
+    if not stored or (stored.removed and (not start or policy in ("force", "sync"))):
+        step = addition(entry, stored)
+    elif stored.removed:
+        step = _left_removed(subject, stored)
+    elif (
+        entry.revision
+        and not start
+        and policy in ("merge", "keep_mine")
+        and entry.definition != stored.definition
+    ):
+        return _unrelated(entry, stored)
+    else:
+        step = _merged(subject, stored, policy)
+    if start == Start(entry.definition) and stored and entry.uid in (None, stored.uid):
+        return step
+    lineage = entry.revision if marks_in(entry.revision) else None
+    return step._replace(imported=Imported(entry.uid, lineage, entry.definition, path, user()))
 
 
-def _since_export(entry: Entry, history: Sequence[Past]) -> Sequence[Past]:
-    """The history from the revision that the entry names. Empty if that is not among them."""
-    for place, past in enumerate(history if entry.revision else ()):
-        if revision_mark(past.definition) == entry.revision:
-            return history[place:]
-    return ()
+def _merged(subject: Subject, stored: Stored, policy: Policy) -> Step:
+    entry, name = subject.entry, stored.name
+    definition, clashes = _three_way(subject, stored.definition, policy)
+    both = "was changed both in the file and in the library" if subject.start else "differs"
+    conflicts = [
+        f'Emitter "{name}": {what} {both}: the library has {_brief(ours)}, and the file {_brief(theirs)}.'
+        for what, ours, theirs in clashes
+    ]
+    notes = [
+        f"kept the library's {what}: {ours}, where the file has {theirs}"
+        for what, ours, theirs in compared(definition, entry.definition)
+    ]
+    exported = lineage_of(entry.definition, [entry.revision]) if marks_in(entry.revision) else None
+    lineage, uid = lineage_of(definition, [exported, stored.lineage]), stored.uid
+    if policy == "sync":  # So that an export gives the file back.
+        lineage, uid = exported or lineage, entry.uid or uid
+    details = differences(stored.definition, definition)
+    if policy == "sync" and not details and (lineage, uid) != (stored.lineage, stored.uid):
+        details = ["takes the file's uid and revision"]
+    if definition == stored.definition and not details:
+        change = Change(entry.emitter.name, "kept" if notes else "unchanged", notes, stored.revision)
+        return Step(change, stored, conflicts=conflicts)
+    revision = Revision(stored, parse_emitter(definition), definition, "imported", uid, lineage)
+    change = Change(definition["name"], "changed", details + notes, revision.number)
+    typed = policy in ("merge", "keep_mine") and subject.start is not None and subject.start.typed
+    replaced = (each.first != NOTHING for each in compared(stored.definition, definition))
+    return Step(change, stored, revision, conflicts=conflicts, overrules=typed and any(replaced))
 
 
-def _base(entry: Entry, history: Sequence[Past], path: str | None) -> tuple[Data | None, list[Data]]:
-    """What the file's author started from, if that is known, and other states whose values are no news."""
-    if since := _since_export(entry, history):
-        exported = since[0].definition
-        own = [place for place, past in enumerate(since) if place and _is_own(past, entry, exported, path)]
-        later = since[own[-1] + 1 if own else 1 :]
-        return _imports([since[own[-1]]])[0] if own else exported, _imports(later)
-    if imports := _imports(history):
-        return imports[-1], []
-    return None, [past.definition for past in history]
+def _three_way(subject: Subject, current: Data, policy: Policy) -> Merged:
+    entry, _, start = subject
+    if policy == "sync" or entry.definition == current:
+        return Merged(entry.definition, [])
+    if start is None:
+        base, ours, theirs = Parts(), parts_of(current), parts_of(entry.definition)
+    else:
+        base, ours = parts_of(start.definition), parts_of(current, start.definition)
+        theirs = parts_of(entry.definition, start.definition if start.whole else None)
+        theirs = completed(theirs, base, entry.unstated)
+        base = base if start.whole else limited(base, theirs)
+    if policy == "force":  # As if the file had started from the library as it is now.
+        base = limited(ours, base, theirs)
+    return merge(base, ours, theirs, "ours" if policy == "keep_mine" else "theirs")
 
 
-def _is_own(past: Past, entry: Entry, exported: Data, path: str | None) -> bool:
-    """Whether this user imported the same file: at this path, or with an edit that it still has."""
-    if past.action != "imported" or past.changed_by != user():
-        return False
-    before, then, now = map(fields_of, (exported, *_imports([past]), entry.emitter.as_data()))
-    kept = any(before.get(key) != value == now.get(key) for key, value in then.items())
-    return kept or (path is not None and past.path == path)
+def _unrelated(entry: Entry, stored: Stored) -> Step:
+    found = list(compared(stored.definition, entry.definition))
+    what, ours, theirs = found[0] if found else ("order of modes", "one", "another")
+    conflict = (
+        f'Emitter "{stored.name}" is in the library already, and the file\'s was not made from it. '
+        f"Of its {what}, the library has {_brief(ours)}, and the file {_brief(theirs)}."
+    )
+    note = "the file's emitter of this name was not made from the library's"
+    return Step(Change(stored.name, "kept", [note], stored.revision), stored, conflicts=[conflict])
 
 
-def _imports(history: Sequence[Past]) -> list[Data]:
-    return [past.offered or past.definition for past in history if past.action == "imported"]
+def _left_removed(subject: Subject, stored: Stored) -> Step:
+    entry, _, start = subject
+    change = Change(
+        entry.emitter.name, "kept", ["it has been removed (--force brings it back)"], stored.revision
+    )
+    if start and entry.definition in (start.definition, stored.definition):
+        return Step(change, stored)
+    conflict = (
+        f'Emitter "{entry.emitter.name}" was changed in the file, but has been removed from the library.'
+    )
+    return Step(change, stored, conflicts=[conflict])
+
+
+def _removal(stored: Stored) -> Step:
+    revision = Revision(stored, parse_emitter(stored.definition), stored.definition, "removed")
+    return Step(Change(stored.name, "removed", revision=revision.number), stored, revision)
+
+
+def _names_taken(db: Transaction, steps: Sequence[Step]) -> Iterator[str]:
+    changed = {step.before.id for step in steps if step.before and step.revision}
+    names = [step.change.emitter for step in steps if step.revision and step.change.action != "removed"]
+    taken = {name for name, holder in emitters.live_by_name(db, names).items() if holder.id not in changed}
+    for name in names:
+        if name in taken:
+            yield f"Two emitters would be named \"{name}\": one of the library's, and another of the file's."
+        taken.add(name)
+
+
+def _brief(value: str) -> str:
+    return short(value, LONGEST_VALUE)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from workbench.errors import FieldError, NotFoundError, WorkbenchError, no_such
@@ -12,6 +12,7 @@ from workbench.library.emitters import history
 from workbench.records import Ambiguity, Change, Data, EmitterRecord
 from workbench.runtime.paths import origin_of
 from workbench.store import emitters, modes
+from workbench.store.emitters import Stored
 from workbench.store.keywords import stated
 
 if TYPE_CHECKING:
@@ -86,22 +87,23 @@ class EmitterMethods(Base):
         description: str | None = None,
         tags: Iterable[str] | None = None,
         source: str | None = None,
+        attributes: Mapping[str, str] | None = None,
         only_new: bool = False,
         **fields: Unpack[ModeFields],
     ) -> Change:
         """Register an emitter, or another mode of one: `add_emitter("x", pri=[100, 300], rf=2800)`.
 
-        With `only_new`, a name that is taken is an error.
+        Several PRFs with as many widths are a mode each. With `only_new`, a name that is taken is an error.
         """
-        from workbench.library.emitters import editing
+        from workbench.library.emitters import editing, warning
         from workbench.pri import parse_emitter
-        from workbench.pri.typed import typed_mode
+        from workbench.pri.typed import typed_mode, typed_modes
 
         where, about = f'Emitter "{name}"', _about(description, tags, source)
         new = (
-            typed_mode(mode, fields, None, where)
+            typed_modes(mode, fields, where)
             if isinstance(mode, str)
-            else typed_mode(mode.name, fields, mode, where)
+            else [typed_mode(mode.name, fields, mode, where)]
         )
         name = parse_emitter({"name": name, **about}, where).name
         with self.database.writing() as db:
@@ -109,16 +111,17 @@ class EmitterMethods(Base):
             if before and only_new:
                 raise history.name_taken(name, "Choose another name, or name a mode to add to it.")
             earlier: Data = before.definition if before else {"name": name, "modes": []}
-            if any(each["name"] == new.name for each in earlier["modes"]):
+            for taken in {each.name for each in new} & {each["name"] for each in earlier["modes"]}:
                 raise FieldError(
-                    f'{where} already has a mode "{new.name}". Name another with --mode, or change it with: '
+                    f'{where} already has a mode "{taken}". Name another with --mode, or change it with: '
                     "workbench emitter edit",
                     "mode",
-                    f'{name} already has a mode "{new.name}". Give this one another name.',
+                    f'{name} already has a mode "{taken}". Give this one another name.',
                 )
-            definition = earlier | about | {"modes": [*earlier["modes"], new]}
-            change = editing.revise(db, before, definition, "edited" if before else "added")
-        editing.mention_clashes(self.database, name, new.name)
+            definition = _with_attributes(earlier, attributes) | about | {"modes": [*earlier["modes"], *new]}
+            revision = editing.revision_of(before, definition, "edited" if before else "added")
+            change = editing.store(db, revision)
+        warning.warn_of(self.database, [revision])
         return change
 
     def edit_emitter(
@@ -129,60 +132,85 @@ class EmitterMethods(Base):
         description: str | None = None,
         tags: Iterable[str] | None = None,
         source: str | None = None,
+        attributes: Mapping[str, str] | None = None,
         rename_mode: str | None = None,
         revision: int | None = None,
         **fields: Unpack[ModeFields],
     ) -> Change:
-        """Change only what is given. With `revision`, refuse if anyone has changed the emitter since."""
+        """Change only what is given. With `revision`, refuse if anyone has changed the emitter since.
+
+        `attributes` are set beside those that it has, and an empty one is deleted.
+        """
         from workbench.library.emitters import editing
-        from workbench.pri.typed import typed_mode
+        from workbench.pri.typed import side_by_side, typed_mode
+
+        def edited(before: Stored) -> Data:
+            definition = _with_attributes(before.definition, attributes) | _about(description, tags, source)
+            if not (fields or rename_mode):
+                return definition
+            old = editing.mode_named(before, mode)
+            if side_by_side({"kind": old.pri.kind, **fields}):
+                raise WorkbenchError(
+                    "On a data sheet, such values are separate modes. Add them with `emitter add`, "
+                    "or pass --kind staggered."
+                )
+            new = typed_mode(rename_mode or old.name, fields, old, f'Emitter "{name}"')
+            return definition | {
+                "modes": [new if each["name"] == old.name else each for each in definition["modes"]]
+            }
 
         if mode and not (fields or rename_mode):
-            raise WorkbenchError("A description, tag or source is the whole emitter's. Leave --mode out.")
-        new = None
-        with self.database.writing() as db:
-            before = emitters.named(db, name)
-            history.require_revision(db, before, revision)
-            definition = before.definition | _about(description, tags, source)
-            if fields or rename_mode:
-                old = editing.mode_named(before, mode)
-                new = typed_mode(rename_mode or old.name, fields, old, f'Emitter "{name}"')
-                definition["modes"] = [
-                    new if each["name"] == old.name else each for each in definition["modes"]
-                ]
-            change = editing.revise(db, before, definition, "edited")
-        if new:
-            editing.mention_clashes(self.database, name, new.name)
-        return change
+            raise WorkbenchError(
+                "A description, tag, source or attribute is the whole emitter's. Leave --mode out."
+            )
+        return self._revise(name, edited, "edited", revision)
 
     def replace_emitter(self, name: str | int, definition: Data, *, revision: int) -> Change:
         """Put a whole new definition in place of the one that was read at `revision`."""
-        from workbench.library.emitters import editing
+        from workbench.library.emitters.editing import without_stale_rates
 
-        with self.database.writing() as db:
-            before = emitters.named(db, name)
-            history.require_revision(db, before, revision)
-            return editing.revise(db, before, definition, "edited")
+        return self._revise(name, lambda before: without_stale_rates(definition, before), "edited", revision)
 
     def rename_emitter(self, old: str, new: str) -> Change:
         """Its samples and recognitions follow it."""
+        return self._revise(old, lambda before: before.definition | {"name": new}, "renamed")
+
+    def merge_emitters(self, name: str | int, other: str | int) -> Change:
+        """Say that two emitters are one. The first gains the other's modes, samples and answers."""
         from workbench.library.emitters import editing
 
         with self.database.writing() as db:
-            before = emitters.named(db, old)
-            return editing.revise(db, before, before.definition | {"name": new}, "renamed")
+            return editing.absorb(db, emitters.named(db, name), emitters.named(db, other))
 
-    def remove_emitter(self, name: str | int, mode: str | None = None) -> Change:
-        """Retire an emitter, or one of its modes. Its samples and recognitions stay."""
+    def remove_emitter(
+        self,
+        name: str | int,
+        mode: str | None = None,
+        *,
+        reason: str | None = None,
+        successor: str | None = None,
+    ) -> Change:
+        """Retire an emitter, or one of its modes. Its samples and recognitions stay.
+
+        A `reason`, and the emitter that takes its place, are kept with it.
+        """
         from workbench.library.emitters import editing
 
+        if mode is not None and (reason or successor):
+            raise WorkbenchError("A reason or a successor is the whole emitter's. Leave --mode out.")
         with self.database.writing() as db:
             before = emitters.named(db, name)
-            if mode is None:
-                return editing.revise(db, before, before.definition, "removed")
-            gone = editing.mode_named(before, mode).name
-            kept = [each for each in before.definition["modes"] if each["name"] != gone]
-            return editing.revise(db, before, before.definition | {"modes": kept}, "edited")
+            if mode is not None:
+                gone = editing.mode_named(before, mode).name
+                kept = [each for each in before.definition["modes"] if each["name"] != gone]
+                return editing.revise(db, before, before.definition | {"modes": kept}, "edited")
+            successor_id = emitters.named(db, successor).id if successor else None
+            if successor_id == before.id:
+                raise FieldError("An emitter cannot be its own successor.", "successor")
+            revision = editing.revision_of(before, before.definition, "removed")
+            return editing.store(
+                db, revision._replace(reason=editing.checked_reason(reason), successor_id=successor_id)
+            )
 
     def restore_emitter(self, name: str | int, revision: int | None = None) -> Change:
         """Go back to an earlier revision. By default, undo the latest change, which may be a removal."""
@@ -196,6 +224,10 @@ class EmitterMethods(Base):
                     "rename the live one first. To undo a change to the live one, give --revision."
                 )
             pasts = {past.revision: past for past in emitters.histories(db, [before.id])[before.id]}
+            latest = pasts[before.revision].change_id
+            if (revision is None or before.removed) and emitters.moved_by(db, latest):
+                undone = history.undo(db, latest)  # A merge goes whole, so that samples and answers return.
+                return next(change for change in undone if change.emitter == before.name)
             if revision is None and before.revision == 1:
                 raise WorkbenchError(
                     f'Emitter "{name}" has never been changed. To undo adding it, remove it.'
@@ -208,10 +240,21 @@ class EmitterMethods(Base):
                 db, before, past.definition, "removed" if past.action == "removed" else "restored"
             )
 
-    def undo_emitter_change(self, name: str | int, revision: int) -> list[Change]:
-        """Take back the change that made this revision, unless a later one stands. An import goes whole."""
+    def undo_emitter_change(self, name: str | int | None = None, revision: int | None = None) -> list[Change]:
+        """Take back the change that made this revision, unless a later one stands.
+
+        With no revision, it is the latest change that still stands: to this emitter, or with no name to any.
+        An import or a merge goes whole.
+        """
         with self.database.writing() as db:
-            return history.undo_change(db, emitters.named(db, name, or_removed=True), revision)
+            emitter = None if name is None else emitters.named(db, name, or_removed=True)
+            if revision is not None:
+                if emitter is None:
+                    raise WorkbenchError("A revision is one emitter's. Give its name too.")
+                return history.undo_change(db, emitter, revision)
+            if (change_id := emitters.latest_standing(db, emitter.id if emitter else None)) is None:
+                raise NotFoundError("No change to the emitters is left to undo.")
+            return history.undo(db, change_id)
 
     def emitter_history(self, name: str | int) -> list[Change]:
         """Every change to an emitter, oldest first."""
@@ -232,34 +275,71 @@ class EmitterMethods(Base):
         starter: str | None = None,
         dry_run: bool = False,
         force: bool = False,
+        keep_mine: bool = False,
+        sync: bool = False,
         decimal: str | None = None,
     ) -> list[Change]:
-        """Merge in a JSON, YAML or CSV file, all or nothing. `force` lets it overrule later edits."""
+        """Merge in a JSON, YAML or CSV file, all or nothing. What both sides changed is a `ConflictError`.
+
+        `keep_mine` settles conflicts for the library. `force` takes every value that the file has.
+        With `sync` the library becomes what the file says, and emitters that the file lacks are removed.
+        """
         from workbench.intake.libraries.file import read_emitters
-        from workbench.library.emitters import importing
-        from workbench.store import revising
+        from workbench.library.emitters import importing, warning
+        from workbench.library.emitters.starting_points import PIPE
 
         if (path is None) == (starter is None):
             raise WorkbenchError("Give either a file or a starter library, as in: --starter civil")
+        if keep_mine and (force or sync):
+            raise WorkbenchError("Either the library's values win or the file's. Leave --keep-mine out.")
+        policy: importing.Policy = (
+            "sync" if sync else "force" if force else "keep_mine" if keep_mine else "merge"
+        )
         entries = read_emitters(importing.starter_file(str(starter)) if path is None else path, decimal)
+        origin = None if starter else origin_of(path) or PIPE
         if dry_run and not self.database.exists():
-            return [importing.addition(entry)[0] for entry in entries]
-        with self.database.reading() if dry_run else self.database.writing() as db:
-            steps = importing.plan(db, entries, force, origin_of(path))
-            if not dry_run:
-                revising.save(db, [revision for _, revision in steps if revision], origin_of(path))
-        return [change for change, _ in steps]
+            steps = [importing.addition(entry) for entry in entries]
+        else:
+            with self.database.reading() if dry_run else self.database.writing() as db:
+                steps = importing.plan(db, entries, origin, policy)
+                if not dry_run:
+                    importing.save(db, steps, origin)
+        revisions = [step.revision for step in steps if step.revision]
+        warning.tell(
+            f'The file replaces values of "{step.change.emitter}" that did not come from it. '
+            "If it means another radar, take the import back with: workbench emitter undo"
+            for step in steps
+            if step.overrules
+        )
+        warning.warn_of(self.database, revisions, among_themselves=not starter)
+        return [step.change for step in steps]
 
     def export_emitters(self, path: Place) -> int:
         """Write every emitter to a JSON, YAML or CSV file. Gives how many there are."""
         from workbench.intake.libraries.file import Entry, write_emitters
-        from workbench.library.emitters.importing import revision_mark
         from workbench.pri import parse_emitter
 
         with self.database.reading() as db:
-            definitions = [stored.definition for stored in emitters.all_live(db)]
-        write_emitters(path, [Entry(parse_emitter(each), revision_mark(each)) for each in definitions])
-        return len(definitions)
+            live = emitters.all_live(db)
+        write_emitters(path, [Entry(parse_emitter(each.definition), each.lineage, each.uid) for each in live])
+        return len(live)
+
+    def _revise(
+        self, name: str | int, edited: Callable[[Stored], Data], action: str, seen: int | None = None
+    ) -> Change:
+        from workbench.library.emitters import editing, warning
+
+        with self.database.writing() as db:
+            before = emitters.named(db, name)
+            history.require_revision(db, before, seen)
+            revision = editing.revision_of(before, edited(before), action)
+            change = editing.store(db, revision)
+        warning.warn_of(self.database, [revision])
+        return change
+
+
+def _with_attributes(definition: Data, attributes: Mapping[str, str] | None) -> Data:
+    return definition | {"attributes": {**definition.get("attributes", {}), **(attributes or {})}}
 
 
 def _about(description: str | None, tags: Iterable[str] | None, source: str | None) -> dict[str, Any]:

@@ -101,5 +101,5 @@ def _simulated(db: Transaction, numbers: Ints) -> Iterator[Trains]:
 
 def _seed(mode: Mode) -> int:
     """From what the mode does, so that neither its name nor the rest of the library changes its trains."""
-    behaviour = mode.model_dump_json(include={"pri", "rf_mhz", "pw_us"})
+    behaviour = mode.model_dump_json(include={"pri", "rf_mhz", "pw_us"}, exclude={"pri": {"prf_hz"}})
     return int.from_bytes(sha256(behaviour.encode()).digest()[:8])

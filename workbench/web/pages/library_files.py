@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
-from workbench.errors import WorkbenchError
+from workbench.errors import ConflictError, WorkbenchError
 from workbench.library import Library
 from workbench.records import Change
 from workbench.web.context import JOB, WRITABLE, Served, warnings_heard
@@ -21,11 +21,20 @@ from workbench.web.uploads import Batch
 router = APIRouter(prefix="/emitters")
 
 MOST_LISTED = 200
-ORDER = ("changed", "kept", "added", "unchanged")  # What touches the library's own work is listed first.
+MADE = ("added", "changed", "removed")
+ORDER = (
+    "removed",
+    "changed",
+    "kept",
+    "added",
+    "unchanged",
+)  # What touches the library's own work is listed first.
 
 
 class Importing(Fields):
     force: bool = False
+    keep_mine: bool = False
+    sync: bool = False
     decimal: Literal["point", "comma"] | None = None
     plan: str | None = None
     """The mark of the preview that was agreed to."""
@@ -55,7 +64,7 @@ def agree(request: Request, library: Served, key: str, form: Annotated[Importing
 
 
 def import_notice(library: Library, changes: Sequence[Change]) -> Notice:
-    made = [change for change in changes if change.action in ("added", "changed")]
+    made = [change for change in changes if change.action in MADE]
     text = f"{'Imported' if made else 'Nothing was imported'}: {_tally(changes)}."
     if not made:
         return Notice(text)
@@ -67,18 +76,22 @@ def import_notice(library: Library, changes: Sequence[Change]) -> Notice:
 def _preview(request: Request, library: Library, batch: Batch, form: Importing) -> Response:
     """The file is imported once the plan that was agreed to is the one that holds."""
     path, problem, changes = batch.files[0].path, None, list[Change]()
-    warnings: list[str] = []
+    warnings, options = list[str](), form.model_dump(exclude={"plan"})
     try:
         with warnings_heard() as warnings:
-            changes = library.import_emitters(path, dry_run=True, force=form.force, decimal=form.decimal)
+            changes = library.import_emitters(path, dry_run=True, **options)
         if form.plan == _mark(changes):
-            done = library.import_emitters(path, force=form.force, decimal=form.decimal)
+            done = library.import_emitters(path, **options)
             request.app.state.uploads.discard(batch.key)
             return redirect(request, "/emitters", import_notice(library, done))
         if form.plan:
             problem = Problem(
                 "Nothing was imported yet, as it would now do otherwise. Look at it again.", 409
             )
+    except ConflictError as error:
+        problem = Problem(
+            "Nothing was imported, as the file and the library are in conflict.", 409, others=error.others
+        )
     except WorkbenchError as error:
         problem = Problem.of(error)
         problem.text = problem.text.replace(str(path), batch.files[0].source)
@@ -92,7 +105,7 @@ def _preview(request: Request, library: Library, batch: Batch, form: Importing) 
         changes=sorted(changes, key=lambda change: ORDER.index(change.action))[:MOST_LISTED],
         total=len(changes),
         tally=_tally(changes),
-        plan=any(change.action in ("added", "changed") for change in changes) and _mark(changes),
+        plan=any(change.action in MADE for change in changes) and _mark(changes),
     )
 
 

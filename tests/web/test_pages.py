@@ -114,10 +114,17 @@ def test_a_bad_filter_is_explained_beside_its_field_and_nothing_else_is_claimed(
     [
         ({"pri": "-5"}, "pri", "It must be above 0, not -5."),
         ({"pri": ""}, "pri", "A mode needs its intervals, or its PRF."),
-        ({"pri": "", "prf": "fast"}, "prf", '"fast" is neither a number nor a range such as 300..340.'),
+        ({"pri": "", "prf": "fast"}, "prf", "'fast' is not a number."),
         ({"pri": "100, 200", "kind": "fixed"}, "pri", "A fixed PRI takes 1 value, not 2."),
         ({"rf": "2900..2700"}, "rf", "The range's min (2900) is above its max (2700)."),
-        ({"jitter": "some"}, "jitter", "Write a fraction such as 0.05, or 5%."),
+        (
+            {"jitter": "some"},
+            "jitter",
+            "'some' is neither a fraction such as 0.05 or 5%, nor a range such as 0..6%.",
+        ),
+        ({"pri": "100, 200", "steps": "1"}, "steps", "It must be at least 2."),
+        ({"pri": "100, 200", "steps": "many"}, "steps", "It must be a whole number."),
+        ({"jitter_shape": "round"}, "jitter_shape", "It must be 'uniform' or 'gaussian'."),
         ({"name": ""}, "name", "Must be one line of 1 to 200 characters."),
         (
             {"id": 2, "revision": 1, "mode": "main"},

@@ -32,10 +32,12 @@ from workbench.intake.recording import split
 from workbench.intake.splitting import in_time_order
 from workbench.library.base import Base
 from workbench.library.comparing.recordings import Labelled, Source
+from workbench.library.emitters.editing import revision_of
 from workbench.plugin import NOBODY, Deinterleaver
 from workbench.plugin.pipeline import Pipeline, setting_names
 from workbench.pulses import Ints, Train
 from workbench.runtime.progress import unwatched
+from workbench.store import emitters, revising
 
 if TYPE_CHECKING:
     from workbench.library import Library
@@ -188,10 +190,10 @@ class _Bench:
             for number, result in enumerate(results):
                 trains[_rows_of(scratch.recognition_pulses(cast(int, result.id)), pulses)] = number
         label_of = {name: label for label, name in enumerate(self.names)}
-        emitters = np.array([label_of.get(result.emitter or "", NOBODY) for result in results], np.int64)
+        labels = np.array([label_of.get(result.emitter or "", NOBODY) for result in results], np.int64)
         tracks = np.array([result.track or 0 for result in results], np.int64)
         numbered = np.unique(np.append(tracks, 0), return_inverse=True)[1][:-1] - 1  # No track is CLUTTER.
-        return Recognised(trains, emitters, numbered, watch.seconds)
+        return Recognised(trains, labels, numbered, watch.seconds)
 
     @contextmanager
     def _scratch(self, pair: Pipeline) -> Iterator["Library"]:
@@ -206,9 +208,11 @@ class _Bench:
         rmtree(own)
 
     def _train(self, pair: Pipeline, path: Path) -> Path:
-        self.library.export_emitters(emitters := path.with_suffix(".json"))
+        with self.library.database.reading() as db:
+            copies = [revision_of(None, each.definition, "added") for each in emitters.all_live(db)]
         with self._opened(path) as scratch:
-            scratch.import_emitters(emitters)
+            with scratch.database.writing() as db:
+                revising.save(db, copies)
             if pair.classifier.learns_from != "modes" and self.library.count_samples():
                 scratch.add_samples(self.library.samples())
             settings = {f"{plugin.name}.{key}": value for plugin in pair.plugins for key, value in plugin}

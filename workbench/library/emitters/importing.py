@@ -65,11 +65,12 @@ def plan(db: Transaction, entries: Sequence[Entry], path: str | None, policy: Po
     return steps
 
 
+def revisions_of(steps: Sequence[Step]) -> list[Revision]:
+    return [step.revision for step in steps if step.revision]
+
+
 def save(db: Transaction, steps: Sequence[Step], path: str | None) -> None:
-    revisions, change_id = (
-        [step.revision for step in steps if step.revision],
-        emitters.library_revision(db) + 1,
-    )
+    revisions, change_id = revisions_of(steps), emitters.library_revision(db) + 1
     saved = iter(revising.save(db, revisions, path))
     ids = [next(saved) if step.revision else step.before and step.before.id for step in steps]
     entries = [(id, step.imported) for id, step in zip(ids, steps, strict=True) if id and step.imported]

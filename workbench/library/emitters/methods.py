@@ -120,8 +120,9 @@ class EmitterMethods(Base):
                 )
             definition = _with_attributes(earlier, attributes) | about | {"modes": [*earlier["modes"], *new]}
             revision = editing.revision_of(before, definition, "edited" if before else "added")
+            others = warning.neighbours_of(db, [revision])
             change = editing.store(db, revision)
-        warning.warn_of(self.database, [revision])
+        warning.warn_of([revision], others)
         return change
 
     def edit_emitter(
@@ -298,20 +299,20 @@ class EmitterMethods(Base):
         entries = read_emitters(importing.starter_file(str(starter)) if path is None else path, decimal)
         origin = None if starter else origin_of(path) or PIPE
         if dry_run and not self.database.exists():
-            steps = [importing.addition(entry) for entry in entries]
+            steps, others = [importing.addition(entry) for entry in entries], warning.Neighbours()
         else:
             with self.database.reading() if dry_run else self.database.writing() as db:
                 steps = importing.plan(db, entries, origin, policy)
+                others = warning.neighbours_of(db, importing.revisions_of(steps))
                 if not dry_run:
                     importing.save(db, steps, origin)
-        revisions = [step.revision for step in steps if step.revision]
         warning.tell(
             f'The file replaces values of "{step.change.emitter}" that did not come from it. '
             "If it means another radar, take the import back with: workbench emitter undo"
             for step in steps
             if step.overrules
         )
-        warning.warn_of(self.database, revisions, among_themselves=not starter)
+        warning.warn_of(importing.revisions_of(steps), others, among_themselves=not starter)
         return [step.change for step in steps]
 
     def export_emitters(self, path: Place) -> int:
@@ -333,8 +334,9 @@ class EmitterMethods(Base):
             before = emitters.named(db, name)
             history.require_revision(db, before, seen)
             revision = editing.revision_of(before, edited(before), action)
+            others = warning.neighbours_of(db, [revision])
             change = editing.store(db, revision)
-        warning.warn_of(self.database, [revision])
+        warning.warn_of([revision], others)
         return change
 
 

@@ -51,7 +51,7 @@ def test_progress_counts_every_trial():
     [
         ({"mising": [0.1]}, 'Did you mean "missing"'),
         ({"missing": [0.1, 2]}, "missing must be from"),
-        ({"samples": ["many"]}, "samples: input should be a valid integer"),
+        ({"samples": ["many"]}, "samples: must be a whole number"),
         ({"samples": [10, 10**9]}, "the limit is"),
     ],
 )

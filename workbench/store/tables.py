@@ -175,6 +175,7 @@ runs = Table(
     Column("plugins", Json),
     Column("metadata", Json),
     Column("path", Text),  # In full, if the source was a file.
+    Column("read_as", Json),
 )
 
 replacements = Table(

@@ -1,4 +1,4 @@
-"""Emitters that are known again in any library, what files said of them, and why they were removed."""
+"""Emitters that are known again in any library, what files said of them, and how runs were read."""
 
 import json
 from hashlib import sha256
@@ -45,6 +45,7 @@ def upgrade() -> None:
         sa.Column("imported_by", sa.Text(), nullable=False),
         sa.Column("change_id", Whole),
     )
+    op.add_column("runs", sa.Column("read_as", sa.JSON()))
     _fill(imports)
     op.drop_column("emitter_revisions", "offered")
     for table, column in (

@@ -75,6 +75,15 @@ class TrackFilters(TypedDict, total=False):
     ignored: Annotated[bool, Asked("Ignored", "Only the ignored tracks.")]
 
 
+class ListeningFilters(TypedDict, total=False):
+    """Of a receiver's listening."""
+
+    since: Since
+    until: Until
+    site: Site
+    rf: Annotated[Sought, Asked("RF MHz", "Bands that hold this carrier, or part of this range.")]
+
+
 class Search(TypedDict, total=False):
     """Of emitters. One mode must fit `kind` and all of the figures."""
 

@@ -12,6 +12,7 @@ from workbench.verdict import Verdict
 
 Data = dict[str, Any]
 Standing = Literal["current", "older", "removed"]
+ListeningOrigin = Literal["stated", "iq", "inferred"]
 
 
 class Record:
@@ -287,6 +288,24 @@ class Spell(Record):
     aoa_deg: float | None
     peak_db: float | None
     recognition: int
+
+
+@dataclass(slots=True)
+class Tuning(Record):
+    """A stretch of time for which a receiver listened to one band."""
+
+    site: str | None
+    source: str | None
+    """For a recording with no date: its name. The next two are then None, and the seconds are its own."""
+    started_at: datetime | None
+    stopped_at: datetime | None
+    start_s: float
+    stop_s: float
+    low_mhz: float | None
+    """None, like the next, if the band is not known."""
+    high_mhz: float | None
+    origin: ListeningOrigin
+    """Stated in a table, taken from I/Q captures, or inferred from the pulses."""
 
 
 @dataclass(slots=True)

@@ -37,6 +37,21 @@ def test_tracks_are_listed_and_decided(client, radars, site, run):
     assert client.post(f"/api/tracks/{id}/undo").json()["action"] == "ignore"
 
 
+def test_listening_is_sent_beside_the_pulses_and_listed(client, radars, run):
+    pulses = {"toa_us": [833 * count for count in range(100)]}
+    files = {
+        "file": ("a.csv", "\n".join(map(str, ["toa_us", *pulses["toa_us"], ""]))),
+        "listening": ("b.csv", "start,stop,low_mhz,high_mhz\n0,1,9300,9500\n"),
+    }
+    assert client.post("/api/recognize", files=files, data={"site": "roof"}).status_code == 200
+    columns = {"start": [0], "stop": [2], "low_mhz": [9000], "high_mhz": [9600]}
+    body = {"pulses": pulses, "listening": columns, "site": "mast"}
+    assert client.post("/api/recognize/pulses", json=body).status_code == 200
+    found = client.get("/api/listening?rf=9410").json()
+    assert {(each["site"], each["stop_s"]) for each in found} == {("roof", 1), ("mast", 2)}
+    assert found == run.json("--db radars.db listening")
+
+
 def test_queries_give_what_the_commands_print(client, heard, run):
     pairs = {
         "recognitions": "recognition list",

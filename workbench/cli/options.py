@@ -7,10 +7,14 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from workbench.filters import Filters, Search, TrackFilters, declared
+from workbench.filters import Filters, ListeningFilters, Search, TrackFilters, declared
 
 Command = Callable[..., None]
 Group = Mapping[str, Any]
+ListeningFile = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="When the receiver was tuned where: start, stop, low_mhz, high_mhz."),
+]
 
 
 def option(kind: Any, help: str, *names: str, **settings: Any) -> Any:
@@ -116,3 +120,4 @@ def _options(group: Any) -> Group:
 
 
 FILTERS, TRACK_FILTERS, SEARCH = map(_options, (Filters, TrackFilters, Search))
+LISTENING_FILTERS = _options(ListeningFilters)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from workbench.cli.context import open_library
-from workbench.cli.options import READING, reading_of, taking
+from workbench.cli.options import READING, ListeningFile, reading_of, taking
 from workbench.cli.output import Format, note, show
 from workbench.cli.recognition import HEARD_COLUMNS
 from workbench.cli.track import show_tracks
@@ -30,6 +30,7 @@ def recognize(
     start: Annotated[
         str | None, typer.Option(help="The UTC time of TOA zero, as in 2026-12-01T02:00.")
     ] = None,
+    listening: ListeningFile = None,
     save: Annotated[bool, typer.Option(help="Whether to store the results.")] = True,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Spread files over a Dask cluster.")
@@ -40,7 +41,14 @@ def recognize(
     failed: list[str] = []
     with open_library(ctx) as library:
         outcomes = library.recognize_files(
-            files, model, save=save, site=site, start=start, scheduler=scheduler, **reading_of(reading)
+            files,
+            model,
+            save=save,
+            site=site,
+            start=start,
+            listening=listening,
+            scheduler=scheduler,
+            **reading_of(reading),
         )
         try:
             read = _read(outcomes, failed)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from workbench.cli.context import open_library
-from workbench.cli.options import FILTERS, READING, reading_of, taking
+from workbench.cli.options import FILTERS, READING, ListeningFile, reading_of, taking
 from workbench.cli.output import note, say, show
 from workbench.records import TrackEvent
 from workbench.text.wording import track_text
@@ -25,6 +25,7 @@ def watch(
     model: Annotated[str | None, typer.Option(help="By default, the default model.")] = None,
     site: Annotated[str | None, typer.Option(help="Where the pulses are recorded.")] = None,
     start: Annotated[str | None, typer.Option(help="The UTC time of TOA zero, as in 0s for now.")] = None,
+    listening: ListeningFile = None,
     idle: Annotated[
         float | None, typer.Option(min=0, metavar="SECONDS", help="Stop once nothing has come for this long.")
     ] = None,
@@ -38,7 +39,7 @@ def watch(
         # A progress bar would only flicker.
         with Library(ctx.obj) as library, suppress(KeyboardInterrupt):
             events: Any = library.watch(
-                source, model, site=site, start=start, idle_s=idle, **reading_of(reading)
+                source, model, site=site, start=start, listening=listening, idle_s=idle, **reading_of(reading)
             )
             with closing(events):
                 for event in events:

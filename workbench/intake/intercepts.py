@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.pulses import Floats, Ints, Trains
+from workbench.pulses.listening import Listening
 
 BATCH_PULSES = 1_000_000
 MEMORY = "memory"
@@ -72,3 +73,13 @@ class Intercepts:
     def duration_us(self) -> Floats:
         """From each one's first pulse to its last."""
         return self.trains.duration_us
+
+
+@dataclass(frozen=True)
+class Silence:
+    """I/Q with no pulses. It still shows that the receiver was listening."""
+
+    source: str
+    captures: Listening
+    plugins: Mapping[str, Any]
+    metadata: Mapping[str, Any]

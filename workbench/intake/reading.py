@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from workbench.errors import WorkbenchError
 from workbench.intake.arrays import array_trains
-from workbench.intake.intercepts import Intercepts, Layout
+from workbench.intake.intercepts import Intercepts, Layout, Silence
 from workbench.plugin.registry import Registry
 from workbench.pri import Mode
 from workbench.runtime.progress import Progress, unwatched
@@ -41,7 +41,7 @@ def read_trains(
 
 def read_windows(
     source: Any, registry: Registry, layout: Layout, progress: Progress
-) -> "Iterator[Intercepts | Window]":
+) -> "Iterator[Intercepts | Window | Silence]":
     """The same, except that a recording comes as windows of pulses that are still to be split."""
     if not is_table(source):
         return _arrays(source, layout)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -12,7 +12,7 @@ import polars as pl
 
 from workbench.intake.detecting import NoPulsesError
 from workbench.intake.gathering import ORDER, Gathering
-from workbench.intake.intercepts import Intercepts, Layout
+from workbench.intake.intercepts import Intercepts, Layout, Silence
 from workbench.intake.labels import LABELS
 from workbench.intake.recording import Modes, radar_name, split
 from workbench.intake.sorting import MOST_BYTES_HELD, Sorter
@@ -46,24 +46,27 @@ def table_trains(
                     gathering.add(chunk.with_columns(train=pl.lit(0, pl.Int64)))
             yield from _described(gathering.intercepts(names, deinterleaved=True), raw, dated)
 
-    return _marked_or(radars, source, registry, layout, labelled, progress)
+    with raw_table(source, registry, layout, progress) as raw:
+        yield from _marked_or(radars, raw, layout, labelled, progress)
 
 
 def table_windows(
     source: Any, registry: Registry, layout: Layout, progress: Progress
-) -> Iterator[Intercepts | Window]:
+) -> Iterator[Intercepts | Window | Silence]:
     """A recording gives its windows, for the caller to split."""
-    with suppress(NoPulsesError):
-        yield from _marked_or(
-            partial(windows_in, progress=progress), source, registry, layout, False, progress
-        )
+    with raw_table(source, registry, layout, progress) as raw:
+        try:
+            yield from _marked_or(partial(windows_in, progress=progress), raw, layout, False, progress)
+        except NoPulsesError:
+            if (captures := raw.captures.listening()) is not None:
+                yield Silence(raw.name, captures, raw.plugins.as_data(), raw.metadata)
 
 
 def windows_in(raw: RawTable, pulses: Sorter, dated: bool, progress: Progress) -> Iterator[Window]:
-    recording, done = None, 0
+    recording, done, captures = None, 0, raw.captures.listening()
     for window in windows_of(pulses):
         progress("Finding radars", done, pulses.pulses)
-        span = window["toa_ns"][0], pulses.last, pulses.between
+        span = window["toa_ns"][0], pulses.last, pulses.between, captures
         recording = recording or Recording(raw.name, raw.plugins, raw.metadata, dated, mark_of(window), *span)
         yield Window(recording, window)
         done += len(window)
@@ -71,14 +74,13 @@ def windows_in(raw: RawTable, pulses: Sorter, dated: bool, progress: Progress) -
 
 def _marked_or(
     unmarked: Callable[[RawTable, Sorter, bool], Iterator[Part]],
-    source: Any,
-    registry: Registry,
+    raw: RawTable,
     layout: Layout,
     labelled: bool,
     progress: Progress,
 ) -> Iterator[Intercepts | Part]:
     """All of the table is read and checked before the first part comes."""
-    with raw_table(source, registry, layout, progress) as raw, Sorter(*ORDER) as sorter:
+    with Sorter(*ORDER) as sorter:
         table = PulseTable(raw, layout, ("train", *LABELS) if labelled else ("train",), progress)
         chunks, gathering = iter(table), Gathering(sorter, raw.name)
         chunks = chain([next(chunks)], chunks)

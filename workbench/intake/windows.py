@@ -20,6 +20,7 @@ from workbench.intake.sorting import in_order
 from workbench.plugin import Deinterleaver
 from workbench.plugin.pipeline import blaming
 from workbench.pulses import Floats, Ints, Trains
+from workbench.pulses.listening import Listening
 
 NS_PER_S = 10**9
 WINDOW_NS = 60 * NS_PER_S  # Several turns of the slowest antenna, in which a ship moves only a few degrees.
@@ -46,6 +47,10 @@ class Recording:
     last_ns: int
     between: Callable[[int, int], pl.DataFrame] | None = None
     """Gives its pulses from one time up to another, if all of it has been read."""
+    captures: Listening | None = None
+    """Of I/Q: when and where it listened."""
+    next_ns: int | None = None
+    """Of a stream: when the pulse after these came, if one has."""
 
 
 class Window(NamedTuple):

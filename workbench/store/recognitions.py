@@ -90,9 +90,9 @@ def of_run(db: Connection, run_id: int) -> list[Recognition]:
 
 
 def finished_run(db: Connection, fingerprint: str) -> int | None:
-    """The run that did this very job, unless it was taken back."""
+    """The latest run that did this very job, unless it was taken back."""
     kept = select(column.id).where(column.run_id == runs.c.id, column.standing != "removed").exists()
-    run_id: int | None = db.scalar(select(runs.c.id).where(runs.c.fingerprint == fingerprint, kept).limit(1))
+    run_id: int | None = db.scalar(select(func.max(runs.c.id)).where(runs.c.fingerprint == fingerprint, kept))
     return run_id
 
 

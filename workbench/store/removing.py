@@ -9,9 +9,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, delete, insert, or_, select, update
 
 from workbench.store.bulk import in_chunks
-from workbench.store.sources import recognitions_from
+from workbench.store.sources import recognitions_from, runs_from
 from workbench.store.standing import replaced_by, settle
-from workbench.store.tables import recognitions, runs, withdrawals
+from workbench.store.tables import listening, recognitions, runs, withdrawals
 
 Condition = ColumnElement[bool]
 
@@ -43,6 +43,14 @@ def set_all_removed(db: Connection, run: int | None, source: str | None, removed
         return changed
     _release(db, which, answer.review.is_(None))  # Then what went earlier is meant, such as a rerun.
     return _change(db, False, which, ~WITHDRAWN)
+
+
+def set_quiet_removed(db: Connection, run: int | None, source: str | None, removed: bool) -> bool:
+    """The listening of runs that heard nothing, and so have no answers. Gives whether any changed."""
+    which = runs.c.id == run if source is None else runs_from(db, source)
+    quiet = listening.c.run_id.in_(select(runs.c.id).where(which, runs.c.trains == 0))
+    change = update(listening).where(quiet, listening.c.removed != removed).values(removed=removed)
+    return bool(db.execute(change).rowcount)
 
 
 def _change(db: Connection, removed: bool, *which: Condition) -> list[Any]:

@@ -21,6 +21,13 @@ def recognitions_from(db: Connection, typed: str, changing: bool = False) -> Col
     return and_(named, recognitions.c.run_id.in_(with_reruns))
 
 
+def runs_from(db: Connection, typed: str) -> ColumnElement[bool]:
+    """The runs that read a file, or any file of a bare name."""
+    if _is_a_name(typed):
+        return runs.c.source == legible(typed)
+    return _from_file(db, runs, typed, runs.c.rerun_of.is_(None), runs.c.id)
+
+
 def samples_from(db: Connection, typed: str, changing: bool = False) -> ColumnElement[bool]:
     if _is_a_name(typed):
         return samples.c.source == legible(typed)

@@ -325,6 +325,23 @@ track_decisions = Table(
     required("decided_by", Text),
 )
 
+listening = Table(
+    "listening",  # Blocks of rows, each with all that its run knows of one span of time.
+    metadata,
+    key(),
+    reference("run_id", "runs", index=True),
+    required("recording", Text),  # The same for runs that hold the same pulses.
+    Column("site", Name),  # With the next three, as in track_trains.
+    Column("clock", Text),
+    required("zero_ns", Whole),
+    required("start_s", Double),
+    required("length_s", Double, index=True),  # A query by time looks back as far as the longest.
+    required("origin", Text),
+    required("removed", Boolean),  # Only of a run with no answers. Any other stands or falls with those.
+    Column("data", LargeBinary),  # None for the whole span, in a band that is not known.
+    Index(None, "clock", "start_s"),
+)
+
 watched = Table(
     "watched",
     metadata,

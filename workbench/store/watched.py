@@ -6,7 +6,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from workbench.store.bulk import in_chunks, rows_with
-from workbench.store.tables import recognitions, replacements, runs, samples, track_trains, trains, watched
+from workbench.store.tables import (
+    listening,
+    recognitions,
+    replacements,
+    runs,
+    samples,
+    track_trains,
+    trains,
+    watched,
+)
 
 answer = recognitions.c
 
@@ -62,5 +71,6 @@ def _recount_runs(db: Connection, ids: set[int]) -> None:
     if empty := empty - set(
         db.scalars(select(runs.c.rerun_of).where(runs.c.id > min(ids), runs.c.rerun_of.in_(empty)))
     ):
-        db.execute(delete(replacements).where(replacements.c.run_id.in_(empty)))
+        for table in (replacements, listening):
+            db.execute(delete(table).where(table.c.run_id.in_(empty)))
         db.execute(delete(runs).where(runs.c.id.in_(empty)))

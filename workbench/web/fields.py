@@ -53,8 +53,10 @@ if TYPE_CHECKING:
     Filters = Fields
     TrackFilters = Fields
     Search = Fields
+    ListeningFilters = Fields
 else:
     Filters, TrackFilters, Search = map(_asking, (filters.Filters, filters.TrackFilters, filters.Search))
+    ListeningFilters = _asking(filters.ListeningFilters)
 
 
 def _listed(given: Any) -> Any:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from workbench.errors import WorkbenchError
+from workbench.intake.captures import CaptureLog
 from workbench.intake.files import STANDARD_STREAM, StrPath, name_of
 from workbench.intake.intercepts import Layout
 from workbench.intake.live.lines import GrowingTable
@@ -45,6 +46,7 @@ class Feed:
     plugins: IntakePlugins
     """Like `table`, known once there are pulses."""
     table: PulseTable
+    captures: CaptureLog | None = None
     ended = False
     """Whether no more can come."""
     behind = False
@@ -156,6 +158,7 @@ class SampleFeed(Feed):
         raw: RawTable
         with raw_table(source, registry, layout) as raw:
             self.plugins, self.table = raw.plugins, PulseTable(raw, layout, (), unwatched)
+            self.captures = raw.captures
             yield from (pulses for chunk in raw.chunks() if (pulses := self.table.convert(chunk)) is not None)
 
 

@@ -14,6 +14,9 @@ from workbench.runtime.paths import legible
 FEWEST_IN_SERIES, FILES_SIZED = 8, 1000
 BYTES_A_PULSE = 45  # In a CSV file with all five columns.
 
+Skipped = Iterable[str | os.PathLike[str] | None]
+"""Files that hold no pulses: the library, and a listening table."""
+
 
 class Task(NamedTuple):
     path: str
@@ -23,11 +26,11 @@ class Task(NamedTuple):
 
 
 def tasks_in(
-    paths: Iterable[str | os.PathLike[str]], resume: bool, skip: Path | None, registry: Registry
+    paths: Iterable[str | os.PathLike[str]], resume: bool, skip: Skipped, registry: Registry
 ) -> list[Task]:
     """Each file, and each folder's files at any depth, by name.
 
-    Left out are hidden files, the library, and any file that is read as part of another.
+    Left out are hidden files, those to `skip`, and any file that is read as part of another.
     """
     tasks = []
     for given in (os.fspath(path) for path in paths):
@@ -50,8 +53,9 @@ def recorded_pulses(tasks: list[Task], registry: Registry, layout: Layout) -> fl
     return sum(path.stat().st_size for path in paths) / BYTES_A_PULSE
 
 
-def files_in(folder: Path, library: Path | None) -> list[Path]:
-    return [file for file in sorted(folder.rglob("*")) if file.is_file() and _wanted(file, folder, library)]
+def files_in(folder: Path, skip: Skipped) -> list[Path]:
+    skipped = {str(Path(each).resolve()) for each in skip if each}
+    return [file for file in sorted(folder.rglob("*")) if file.is_file() and _wanted(file, folder, skipped)]
 
 
 def _named_apart(tasks: list[Task]) -> list[Task]:
@@ -67,8 +71,8 @@ def _named_apart(tasks: list[Task]) -> list[Task]:
     ]
 
 
-def _wanted(file: Path, folder: Path, library: Path | None) -> bool:
+def _wanted(file: Path, folder: Path, skipped: set[str]) -> bool:
     hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
     return not hidden and not (
-        library and str(file.resolve()).removesuffix("-wal").removesuffix("-shm") == str(library.resolve())
+        skipped and str(file.resolve()).removesuffix("-wal").removesuffix("-shm") in skipped
     )

@@ -29,7 +29,8 @@ from workbench.text.times import When, parse_time
 from workbench.text.wording import counted
 
 if TYPE_CHECKING:
-    from workbench.intake.intercepts import Intercepts
+    from workbench.intake.intercepts import Intercepts, Silence
+    from workbench.intake.listening import ListeningTable
     from workbench.intake.windows import Window
     from workbench.library.recognition.folders import Task
     from workbench.library.recognition.loaded_model import Answered, LoadedModel
@@ -53,6 +54,7 @@ class Job(NamedTuple):
     site: str | None
     start: datetime | None
     reading: Reading
+    listening: ListeningTable | None = None
 
 
 class RecognitionMethods(ModelMethods):
@@ -65,13 +67,15 @@ class RecognitionMethods(ModelMethods):
         site: str | None = None,
         start: When | None = None,
         source: str | None = None,
+        listening: Any = None,
         **reading: Unpack[Reading],
     ) -> list[Recognition]:
         """One result for each train, in order. A recording has a train for each radar, mode and minute.
 
         `start` is the time of TOA zero. `source` is the name to store, in place of the file's.
+        `listening` is a path or a data frame that says when the receiver was tuned where.
         """
-        job = self._job(model, save, site, start, reading)
+        job = self._job(model, save, site, start, reading, _table_of(listening, reading))
         with self._workers(job) as workers:
             return self._prepare(
                 trains, checked_name(source, "a source") if source else "", job, workers
@@ -85,6 +89,7 @@ class RecognitionMethods(ModelMethods):
         save: bool = True,
         site: str | None = None,
         start: When | None = None,
+        listening: Any = None,
         scheduler: str | None = None,
         **reading: Unpack[Reading],
     ) -> Iterator[FileOutcome]:
@@ -95,10 +100,9 @@ class RecognitionMethods(ModelMethods):
         from workbench.library.recognition.folders import recorded_pulses, tasks_in
         from workbench.library.recognition.reading_ahead import outcomes_of
 
-        job = self._job(model, save, site, start, reading)
-        tasks = tasks_in(
-            paths, resume=scheduler is not None, skip=self.database.location.path, registry=self.plugins
-        )
+        job = self._job(model, save, site, start, reading, _table_of(listening, reading))
+        skip = self.database.location.path, listening if isinstance(listening, str | PathLike) else None
+        tasks = tasks_in(paths, resume=scheduler is not None, skip=skip, registry=self.plugins)
         with self._workers(job) as workers:
             if scheduler is None:
                 workers.expect(recorded_pulses(tasks, self.plugins, layout_of(reading)))
@@ -177,7 +181,13 @@ class RecognitionMethods(ModelMethods):
         return results
 
     def _job(
-        self, model: str | None, save: bool, site: str | None, start: When | None, reading: Reading
+        self,
+        model: str | None,
+        save: bool,
+        site: str | None,
+        start: When | None,
+        reading: Reading,
+        listening: ListeningTable | None = None,
     ) -> Job:
         layout_of(reading)  # A misspelt keyword is no file's fault.
         with self.database.reading() as db:
@@ -198,7 +208,7 @@ class RecognitionMethods(ModelMethods):
         zero = None if start is None else parse_time(start)
         if zero and zero.year not in START_YEARS:
             raise WorkbenchError(f"The start, {zero:%Y-%m-%d}, cannot be right. Check its year.")
-        return Job(version.id, revision, save, site, zero, reading)
+        return Job(version.id, revision, save, site, zero, reading, listening)
 
     def _prepare(
         self,
@@ -214,7 +224,9 @@ class RecognitionMethods(ModelMethods):
 
         def resumed(db: Transaction) -> FileOutcome | None:
             run_id = recognitions.finished_run(db, fingerprint) if fingerprint else None
-            return FileOutcome(source, recognitions.of_run(db, run_id), resumed=True) if run_id else None
+            if not run_id or (job.listening and not _has_listening(db, run_id, job.listening)):
+                return None
+            return FileOutcome(source, recognitions.of_run(db, run_id), resumed=True)
 
         def save() -> FileOutcome:
             if not job.save:
@@ -236,16 +248,22 @@ class RecognitionMethods(ModelMethods):
                     return lambda: done
         parts = read_windows(pulses, self.plugins, layout_of(job.reading), self.progress)
         builder = self.recognize_parts(parts, source, job, workers)
+        if builder.misfit:
+            log.warning("%s", builder.misfit)
         return save
 
     def recognize_parts(
-        self, parts: Iterable[Intercepts | Window], source: str, job: Job, workers: Workers | None = None
+        self,
+        parts: Iterable[Intercepts | Window | Silence],
+        source: str,
+        job: Job,
+        workers: Workers | None = None,
     ) -> FirstRun:
         """Recognise one source, ready to be saved. This is what `watch` calls."""
         from workbench.library.recognition.runs import FirstRun
 
         loaded = self._loaded_model(job.version_id, job.library_revision)
-        builder = FirstRun(self.database, loaded, source, job.site, job.start, job.save)
+        builder = FirstRun(self.database, loaded, source, job.site, job.start, job.save, job.listening)
         builder.recognize_parts(parts, workers or Workers(partial(self._answer_window, job)))
         return builder
 
@@ -261,6 +279,7 @@ class RecognitionMethods(ModelMethods):
         members_of(signatures)
 
     def _workers(self, job: Job) -> Workers:
+        job = job._replace(listening=None)  # Each window brings its own rows.
         return Workers(
             partial(self._answer_window, job),
             partial(_window_on_worker, self._where, job),
@@ -293,6 +312,21 @@ class RecognitionMethods(ModelMethods):
             return LoadedModel.load(self.database, self.plugins, version, library_revision)
 
         return load
+
+
+def _table_of(listening: Any, reading: Reading) -> ListeningTable | None:
+    if listening is None:
+        return None
+    from workbench.intake.listening import read_listening
+
+    return read_listening(listening, layout_of(reading))
+
+
+def _has_listening(db: Transaction, run_id: int, table: ListeningTable) -> bool:
+    """A table grows from night to night, so it is no part of a fingerprint. Only a file's own rows matter."""
+    from workbench.library.recognition.listening import is_stored_already
+
+    return is_stored_already(db, run_id, table)
 
 
 def _file_on_worker(where: str, read_only: bool, job: Job, task: Task) -> FileOutcome:
@@ -339,5 +373,5 @@ def _fingerprint(path: Path, source: str, job: Job, registry: Registry) -> str:
     for part in (path, *filter(Path.is_file, companions_of(path, registry))):
         with part.open("rb") as file:
             content += file_digest(file, "sha256").hexdigest()
-    described: list[Any] = [content, source, *job]
+    described: list[Any] = [content, source, *job[: Job._fields.index("listening")]]
     return sha256(json.dumps(described, sort_keys=True, default=str).encode()).hexdigest()

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Unpack, get_args
 from workbench.errors import no_such
 from workbench.filters import Filters
 from workbench.library.base import Base
-from workbench.records import Data, Recognition, Run
+from workbench.records import Data, Recognition, Run, Tuning
 from workbench.store import recognitions
 from workbench.store.recognitions import Grouping
-from workbench.text.times import time_text
+from workbench.text.spans import Sought
+from workbench.text.times import When, time_text
 
 if TYPE_CHECKING:
     from workbench.pulses import Train
@@ -59,6 +60,24 @@ class QueryMethods(Base):
         """Each time that a source was recognised, newest first."""
         with self.database.reading() as db:
             return list(recognitions.latest_runs(db, limit, offset))
+
+    def listening(
+        self,
+        since: When | None = None,
+        until: When | None = None,
+        site: str | None = None,
+        *,
+        rf: Sought | None = None,
+        limit: int | None = None,
+    ) -> list[Tuning]:
+        """When receivers were tuned where, oldest first. Each is cut to the span that is asked for.
+
+        `rf` keeps the bands that hold a carrier or part of a range, and those that are not known.
+        """
+        from workbench.library.recognition.tunings import tunings
+
+        with self.database.reading() as db:
+            return tunings(db, since, until, site, rf, limit)
 
     def count_runs(self) -> int:
         """How many runs are stored."""

@@ -102,7 +102,8 @@ class ReviewMethods(EmitterMethods, SampleMethods):
                 if len(ids)
                 else removing.set_all_removed(db, run, source, removed)
             )
-            if not changed:
+            quiet = not len(ids) and removing.set_quiet_removed(db, run, source, removed)
+            if not (changed or quiet):
                 raise NotFoundError(f"There is nothing there to {'remove' if removed else 'restore'}.")
             touched = follow_reviews(db, {row.train_id for row in changed if row.review})
         if touched:

@@ -1,12 +1,14 @@
 """One run: a recogniser's answers about the trains of one source, and saving them."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
+from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from workbench.errors import WorkbenchError
-from workbench.intake.intercepts import Intercepts
+from workbench.intake.intercepts import Intercepts, Silence
 from workbench.library.analysis.train_summary import (
     UNIX_EPOCH,
     as_ns,
@@ -18,6 +20,7 @@ from workbench.library.analysis.train_summary import (
 )
 from workbench.library.recognition.loaded_model import Answered, LoadedModel
 from workbench.pulses import Ints
+from workbench.pulses.listening import moved
 from workbench.records import Recognition, Run
 from workbench.runtime.collector import collection_paused
 from workbench.runtime.cores import results_of
@@ -26,6 +29,7 @@ from workbench.store import (
     Transaction,
     answers,
     circumstances,
+    listening,
     recognitions,
     standing,
     tracks,
@@ -33,17 +37,23 @@ from workbench.store import (
 )
 from workbench.store.answers import Answer, Heard
 from workbench.store.bulk import in_chunks, user
+from workbench.store.listening import Block
 from workbench.store.recognitions import Subject
 from workbench.store.results import Names, as_recognition
+from workbench.store.sightings import Place
 from workbench.store.trains import Packed, Packer
 from workbench.text.times import now
 from workbench.tracks.signature import Signatures, joined, shifted
 
 if TYPE_CHECKING:
+    from workbench.intake.listening import ListeningTable
     from workbench.intake.windows import Window
+    from workbench.library.recognition.listening import RunListening
     from workbench.library.recognition.overlap import Overlap
     from workbench.library.recognition.workers import Workers
     from workbench.library.tracks.unsaved import Sightings
+
+log = logging.getLogger(__name__)
 
 PULSES_UNSTORED = 1_000_000  # Pulses alone show nowhere, so they need not wait for their answers.
 
@@ -113,20 +123,23 @@ class FirstRun(RunBuilder):
         site: str | None,
         start: datetime | None,
         saving: bool,
+        table: "ListeningTable | None" = None,
     ) -> None:
         super().__init__(database, loaded, source, site)
         self._start, self._saving, self._packer = start, saving, Packer()
-        self._dated = False
+        self._table, self._dated = table, False
+        self._silence: Silence | None = None
         self._train_ids: list[int] = []
         self._known: dict[int, datetime | None] = {}  # The trains that were stored before, with their times.
         self._unstored: list[tuple[Packed, Heard]] = []
         self._overlap: Overlap | None = None  # Like the rest, only for a recording.
+        self._listening: RunListening | None = None
         self._mark: str | None = None
         self._signatures: list[Signatures] = []
         self._spans_ns: list[tuple[int, int]] = []
         self._newest_answer = 0
 
-    def recognize_parts(self, parts: "Iterable[Intercepts | Window]", workers: "Workers") -> None:
+    def recognize_parts(self, parts: "Iterable[Intercepts | Window | Silence]", workers: "Workers") -> None:
         for found in results_of(self._tasks(parts, workers), lambda: workers.width if self._overlap else 1):
             packed = list(self._packer.pack(found.trains)) if self._saving and len(found.trains) else []
             if packed and not self._heard and not self._overlap:
@@ -138,6 +151,8 @@ class FirstRun(RunBuilder):
                 with self._database.writing() as db:
                     self._store_pulses(db)
             self._unstored += zip(packed, heard, strict=False)
+            if self._listening:
+                self._listening.note(found.listening)
             if found.signatures is not None:
                 self._signatures.append(found.signatures)
                 ends_ns = found.trains.origin_ns + (found.trains.duration_us * 1000).round().astype(int)
@@ -148,7 +163,14 @@ class FirstRun(RunBuilder):
         """For a recording: its place, and the signature of each result's train on that place's clock."""
         return (self._overlap.place, self._signatures_at(self._overlap)) if self._overlap else None
 
+    @property
+    def misfit(self) -> str | None:
+        """A warning, if the stated listening does not fit the pulses."""
+        return self._listening.misfit if self._listening else None
+
     def save(self, db: Transaction, fingerprint: str | None = None, path: str | None = None) -> None:
+        if self._silence:
+            self._save_silence(db, self._silence, path)
         if self.results:
             if trains.pruned_among(db, self._train_ids):  # They looked like what an interrupted run leaves.
                 raise OvertakenError(f"{self._run.source}: the library was pruned meanwhile. Try again.")
@@ -180,23 +202,47 @@ class FirstRun(RunBuilder):
         standing.replace(db, replaced, run_id)
         changed = standing.choose(db, {*self._known, *replaced})
         take_in(db, overlap.place, self._signatures_at(overlap), self._train_ids, changed)
+        assert self._listening
+        assert self._mark
+        recording = listening.take_over(db, {*self._known, *replaced}, overlap.place) or self._mark
+        listening.save(db, run_id, overlap.place, recording, self._listening.blocks())
+
+    def _save_silence(self, db: Transaction, silence: Silence, path: str | None) -> None:
+        """As a run with no answers, once. With no date, it says nothing of any other recording's radars."""
+        run, rows = self._run, silence.captures
+        start_s, stop_s = float(rows["start_s"].min()), float(rows["stop_s"].max())
+        (zero,) = zeros_of([round(start_s * 1e9)], self._start, False, silence.source)
+        if zero is None:
+            return
+        place = Place(run.site, None, as_ns(zero))
+        recording = sha256(moved(rows, place.zero_ns / 1e9).tobytes()).hexdigest()[:32]
+        if not listening.is_stored(db, place, start_s, recording):
+            run.source = run.source or silence.source
+            run.plugins, run.metadata = dict(silence.plugins), dict(silence.metadata)
+            run.id = answers.save_run(db, run, self._loaded_model.version, path=path)
+            listening.save(db, run.id, place, recording, [Block(start_s, stop_s, "iq", rows)])
 
     def _signatures_at(self, overlap: "Overlap") -> Signatures:
         return shifted(joined(*self._signatures), overlap.place.zero_ns / 1e9)
 
     def _tasks(
-        self, parts: "Iterable[Intercepts | Window]", workers: "Workers"
+        self, parts: "Iterable[Intercepts | Window | Silence]", workers: "Workers"
     ) -> Iterator[Callable[[], Answered]]:
         for number, part in enumerate(parts):
             if isinstance(part, Intercepts):
                 self._run.source = self._run.source or part.source
                 self._run.plugins, self._run.metadata = dict(part.plugins), dict(part.metadata)
                 self._dated = part.dated
+                if self._table and not number:
+                    log.warning("%s marks out its own trains, so --listening is not used.", part.source)
                 yield partial(self._loaded_model.answer, part.trains, part.names)
+            elif isinstance(part, Silence):
+                self._silence = part
             else:
                 yield self._window_task(part, number, workers)
 
     def _window_task(self, window: "Window", number: int, workers: "Workers") -> Callable[[], Answered]:
+        from workbench.library.recognition.listening import RunListening
         from workbench.library.recognition.overlap import Overlap
         from workbench.library.recognition.recordings import NOTHING_TAKEN, WindowTask
 
@@ -210,8 +256,13 @@ class FirstRun(RunBuilder):
                 self._mark, self._newest_answer = recording.mark, recognitions.highest_id(db)
                 run.source = run.source or recording.source
                 run.plugins, run.metadata = recording.plugins.as_data(), dict(recording.metadata)
+                self._listening = RunListening(recording, run.source, self._overlap.place, self._table)
             taken = self._overlap.taken_from(db, window) if self._saving else NOTHING_TAKEN
-        return partial(workers, WindowTask(window.pulses, recording.plugins.deinterleaver, number, taken))
+        assert self._listening
+        stated = self._listening.stated_for(window)
+        return partial(
+            workers, WindowTask(window.pulses, recording.plugins.deinterleaver, number, taken, stated)
+        )
 
     def _zeros(self, origins_ns: Ints) -> list[datetime | None]:
         if self._overlap:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Unpack
+from os import PathLike
+from typing import Any, Unpack
 
 from workbench.library.base import Place, Reading
-from workbench.library.recognition.methods import RecognitionMethods
+from workbench.library.keywords import layout_of
+from workbench.library.recognition.methods import Job, RecognitionMethods
 from workbench.records import TrackEvent
 from workbench.text.times import When, parse_time
 
@@ -19,14 +21,26 @@ class WatchMethods(RecognitionMethods):
         *,
         site: str | None = None,
         start: When | None = None,
+        listening: Any = None,
         idle_s: float | None = None,
         **reading: Unpack[Reading],
     ) -> Iterator[TrackEvent]:
         """Follow a folder, a growing file or a pipe (`-`), saving what is heard, and tell of each track.
 
         It ends with the pipe, or once nothing has come for `idle_s`. Started again, it goes on where it was.
+        A `listening` file is read again whenever it changes.
         """
+        from workbench.intake.listening import GrowingListening, read_listening
         from workbench.library.watching.watcher import Watcher
 
         start = None if start is None else parse_time(start)  # Once, since it may be an age.
-        return Watcher(self, source, lambda: self._job(model, True, site, start, reading), idle_s).events()
+        layout, growing, fixed = layout_of(reading), None, None
+        if isinstance(listening, str | PathLike):
+            growing = GrowingListening(listening, layout)
+        elif listening is not None:
+            fixed = read_listening(listening, layout)
+
+        def job() -> Job:
+            return self._job(model, True, site, start, reading, growing.latest() if growing else fixed)
+
+        return Watcher(self, source, job, idle_s, listening if growing else None).events()

@@ -1,5 +1,6 @@
 """One feed's way into the library: closed windows are saved for good, and the open one again and again."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -10,6 +11,7 @@ import polars as pl
 from workbench.intake.live.feeds import CHECKED_BYTES, Feed, FileFeed, Piece, Position
 from workbench.intake.sorting import in_order
 from workbench.intake.windows import WINDOW_NS, Cutter, Recording, Window, mark_of
+from workbench.pulses.listening import within
 from workbench.records import Recognition
 from workbench.store import Database, Transaction, watched
 from workbench.store.watched import Bookmark
@@ -38,6 +40,7 @@ class Stream:
         self._starts: deque[_Start] = deque()
         self._resumed_at_ns: int | None = None
         self._shift_ns = 0
+        self._closed_s = -math.inf  # The listening up to then is saved for good.
         self._provisional: list[int] = []
         self._unsaved, self._next_look = False, 0.0
 
@@ -77,10 +80,7 @@ class Stream:
         if not (frames := self._closed + [self._cutter.open] * with_open):
             return []
         self._mark, began = self._mark or mark_of(frames[0]), time.monotonic()
-        span_ns = frames[0]["toa_ns"][0], frames[-1]["toa_ns"][-1]
-        recording = Recording(
-            self.feed.name, self.feed.plugins, {}, self.feed.table.dated, self._mark, *span_ns
-        )
+        recording = self._recording(self._mark, frames, with_open)
         open_from_us, provisional = self._cutter.open["toa_ns"][0] / 1000 - 1, list[int]()
 
         def tidy(db: Transaction, results: list[Recognition]) -> None:
@@ -91,9 +91,19 @@ class Stream:
         results = save([Window(recording, frame) for frame in frames], tidy)
         cost_s = (time.monotonic() - began) / len(frames)
         pause_s = max(min(PAUSE_RATIO * cost_s, LONGEST_PAUSE_S), SHORTEST_PAUSE_S, LEAST_RATIO * cost_s)
+        self._closed_s = self._cutter.open["toa_ns"][0] / 1e9 if self._closed else self._closed_s
         self._closed, self._provisional, self._next_look = [], provisional, time.monotonic() + pause_s
         self._unsaved &= not with_open
         return results
+
+    def _recording(self, mark: str, frames: list[pl.DataFrame], with_open: bool) -> Recording:
+        feed, span_ns = self.feed, (frames[0]["toa_ns"][0], frames[-1]["toa_ns"][-1])
+        captures = feed.captures.listening() if feed.captures else None
+        return Recording(
+            *(feed.name, feed.plugins, {}, feed.table.dated, mark, *span_ns),
+            captures=None if captures is None else within(captures, self._closed_s, math.inf),
+            next_ns=None if with_open else self._cutter.open["toa_ns"][0],
+        )
 
     def _note_progress(self, db: Transaction, with_open: bool, provisional: list[int]) -> None:
         while self._starts[0].last_ns < self._cutter.open["toa_ns"][0]:

@@ -42,10 +42,18 @@ Version = tuple[int, int]
 
 class Watcher:
     def __init__(
-        self, library: RecognitionMethods, source: Place, job: Callable[[], Job], idle_s: float | None = None
+        self,
+        library: RecognitionMethods,
+        source: Place,
+        job: Callable[[], Job],
+        idle_s: float | None = None,
+        skip: Place | None = None,
     ) -> None:
-        """`job` is asked each time, so that a change to the library takes effect at once."""
-        self.idle_s = idle_s
+        """`job` is asked each time, so that a change to the library takes effect at once.
+
+        `skip` is a file that holds no pulses, though it may be in the folder.
+        """
+        self.idle_s, self._skip, self._misfits = idle_s, skip, False
         self._library, self._source, self._job = library, os.fspath(source), job
         self._site, self._layout = job().site, layout_of(job().reading)
         self._announcer, self._is_first = Announcer(library.database), True
@@ -198,7 +206,7 @@ class Watcher:
         """Of a file, also those that it has been rotated to, such as `log.csv.1`."""
         source = Path(self._source)
         if source.is_dir():
-            files = files_in(source, self._library.database.location.path)
+            files = files_in(source, (self._library.database.location.path, self._skip))
             return [(file, legible(file.relative_to(source).as_posix())) for file in files]
         rotated = source.parent.glob(f"{escape(source.name)}[.-][0-9]*")
         return [(file, legible(source.name)) for file in (*rotated, source)]
@@ -216,6 +224,10 @@ class Watcher:
         self._is_first = False
         while True:
             builder = self._library.recognize_parts(windows, "", job)
+            # A receiver's program may write a row only as it ends, so the open window proves nothing.
+            if windows[1:] and builder.misfit and not self._misfits:
+                log.warning("%s", builder.misfit)
+                self._misfits = True
             with suppress(OvertakenError), self._library.database.writing() as db:
                 builder.save(db)
                 then(db, [each for each in builder.results if each.run == builder.run_id])

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 from fastapi import File, Query, Response, UploadFile
 
 from workbench import records
-from workbench.records import Change, Run
+from workbench.records import Change, Run, Tuning
 from workbench.store.recognitions import Grouping
 from workbench.web.api.responses import PAGE, Id, Limit, LimitQuery, api_router, many, one
 from workbench.web.context import CHANGE, JOB, REGISTER, Served, warnings_heard
-from workbench.web.fields import Fields, Filters, Recognizing
+from workbench.web.fields import Fields, Filters, ListeningFilters, Recognizing
 from workbench.web.uploads import Batch
 
 router = api_router()
@@ -36,6 +36,8 @@ class Recognition(records.Recognition):
 class Upload(Recognizing):
     file: UploadFile
     """A pulse table or I/Q, in any format that `workbench recognize` reads."""
+    listening: UploadFile | None = None
+    """A table of when the receiver was tuned where: start, stop, low_mhz and high_mhz."""
 
 
 class Pulses(Recognizing):
@@ -43,12 +45,18 @@ class Pulses(Recognizing):
     """A list of trains, each a list of TOAs in µs. Or a pulse table: a list for each column's name."""
     source: str = "api"
     """The name to store."""
+    listening: dict[str, list[float | str | None]] | None = None
+    """When the receiver was tuned where: a list for each of start, stop, low_mhz and high_mhz."""
 
 
 class RecognitionPage(Filters):
     limit: Limit = PAGE
     before: int | None = None
     """For the next page: the last id of this one."""
+
+
+class ListeningPage(ListeningFilters):
+    limit: Limit = PAGE
 
 
 class Grouped(Filters):
@@ -73,9 +81,12 @@ class Registration(Fields):
 @router.post("/recognize", response_model=list[Recognition], dependencies=JOB)
 def recognize(library: Served, upload: Annotated[Upload, File()]) -> Response:
     """Recognise an uploaded file: one result for each train, or for each radar of a recording."""
-    with warnings_heard() as warnings, closing(Batch([upload.file])) as batch:
-        (sent,), options = batch.files, upload.keywords(library.database.read_only)
-        return many(library.recognize(sent.path, source=sent.source, **options), warnings)
+    with warnings_heard() as warnings, closing(Batch(filter(None, [upload.file, upload.listening]))) as batch:
+        (sent, *tables), options = batch.files, upload.keywords(library.database.read_only)
+        listening = tables[0].path if tables else None
+        return many(
+            library.recognize(sent.path, source=sent.source, listening=listening, **options), warnings
+        )
 
 
 @router.post("/recognize/pulses", response_model=list[Recognition], dependencies=JOB)
@@ -83,7 +94,9 @@ def recognize_pulses(library: Served, body: Pulses) -> Response:
     """Recognise pulses that are sent as JSON."""
     with warnings_heard() as warnings:
         options = body.keywords(library.database.read_only)
-        return many(library.recognize(body.pulses, source=body.source, **options), warnings)
+        return many(
+            library.recognize(body.pulses, source=body.source, listening=body.listening, **options), warnings
+        )
 
 
 @router.get("/recognitions", response_model=list[Recognition])
@@ -127,3 +140,9 @@ def register(library: Served, id: Id, body: Registration) -> Response:
 def runs(library: Served, limit: LimitQuery = PAGE) -> Response:
     """Each time that a source was recognised, newest first."""
     return many(library.runs(limit=limit))
+
+
+@router.get("/listening", response_model=list[Tuning], dependencies=JOB)
+def listening(library: Served, query: Annotated[ListeningPage, Query()]) -> Response:
+    """When receivers were tuned where, oldest first."""
+    return many(library.listening(limit=query.limit, **query.given(ListeningFilters)))

@@ -5,7 +5,9 @@ With WORKBENCH_TEST_ALL set, any skipped test is a failure.
 WORKBENCH_TEST_SKIPPED names a file in which to list the skipped tests, for `pytest @FILE` to run.
 """
 
+import gc
 import json
+import logging
 import os
 import socket
 from contextlib import ExitStack
@@ -24,6 +26,7 @@ from workbench.cli import app
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(200_000)  # As the command does. Otherwise a tenth of the time goes on collecting.
 
 
 @pytest.hookimpl(wrapper=True)
@@ -101,6 +104,8 @@ def run(tmp_path, monkeypatch):
     """The command line, in an empty folder: `run("emitter list")`, or with each argument apart."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("WORKBENCH_DB", raising=False)
+    # Whichever test comes first would otherwise get a line more.
+    monkeypatch.setattr(logging.getLogger("workbench.compiled"), "disabled", True)
     return Run()
 
 

@@ -91,3 +91,14 @@ def test_a_read_only_install_with_no_home_keeps_its_code_in_a_private_folder(tmp
     assert [run().stdout, run().stdout] == ["11 0\n", "11 1\n"]
     next(tmp_path.glob("emitter-workbench-*")).chmod(0o777)  # Anyone could now have put code there.
     assert "Set NUMBA_CACHE_DIR" in run().stderr
+
+
+def test_the_users_own_numba_functions_are_left_alone(caplog):
+    import numba
+
+    import workbench.compiled  # noqa: F401
+
+    exec("def doubled(x): return 2 * x", typed := {})
+    with caplog.at_level("INFO", "workbench"):
+        assert (typed["doubled"].__module__, numba.njit(typed["doubled"])(2)) == (None, 4)
+    assert "Compiling" not in caplog.text

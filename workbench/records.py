@@ -234,6 +234,8 @@ class Run(Record):
     """The reader, detector and deinterleaver that were used, each with its `name` and `settings`."""
     metadata: Data | None = None
     """What the reader passed on about the file."""
+    read_as: Data | None = None
+    """Of a table: for each quantity, the `column` that it was read from and its `unit`."""
 
 
 @dataclass(slots=True)

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from workbench import Library, errors, plots, plugin, records, scenes
 from workbench.filters import Filters, Search, TrackFilters
 from workbench.library.base import Reading, TableReading
+from workbench.library.record_list import RecordList
 from workbench.plugin.testing import assert_conforms
 from workbench.pri import Emitter, GroupPulse, Mode, Noise
 from workbench.pri.typed import ModeFields
@@ -58,7 +59,7 @@ def exported_by(module):
 def sections():
     return {
         "Keywords": [TableReading, Reading, ModeFields, Filters, TrackFilters, Search],
-        "Records: `workbench.records`": defined_in(records),
+        "Records: `workbench.records`": [*defined_in(records), RecordList],
         "Errors: `workbench.errors`": defined_in(errors),
         "Pulses: `workbench.pulses`": [Train, Trains],
         "Definitions: `workbench.pri`": [Emitter, Mode, GroupPulse, Noise],

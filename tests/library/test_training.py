@@ -1,13 +1,14 @@
 import importlib
 import random
 import sys
+from types import ModuleType
 
 import numpy as np
 import pytest
 
-from tests.helpers import RADARS, STRANGER, heard, register
+from tests.helpers import RADARS, STRANGER, heard, new_library, register
 from workbench import Library, WorkbenchError
-from workbench.plugin.source import source_hash
+from workbench.plugin.source import _installed_hash, source_hash
 from workbench.pulses import Trains
 
 ARSR_4 = [
@@ -222,7 +223,7 @@ def test_a_reloaded_plugin_is_other_code_and_other_plugins_are_not(with_plugin, 
         before = source_hash(module.Middle)
         (tmp_path / "middle_plugin.py").write_text(PLUGIN.format(scale=1000))
         assert source_hash(importlib.reload(module).Middle) != before
-        assert [source_hash.__wrapped__(each.plugin) for each in library.plugins][:-1] == others[:-1]
+        assert [_installed_hash.__wrapped__(each.plugin) for each in library.plugins][:-1] == others[:-1]
 
 
 def test_large_state_is_stored_in_parts(library, monkeypatch):
@@ -230,3 +231,59 @@ def test_large_state_is_stored_in_parts(library, monkeypatch):
     register(library)
     library.train("tree", top_up=30)
     assert library.recognize(heard("airport"), "tree")[0].emitter == "airport"
+
+
+def taught_anew(library):
+    return library.train("m", "middle", top_up=5, settings={"open_set": False}).extracted > 0
+
+
+def test_an_edit_to_a_helper_module_reaches_the_features(tmp_path, monkeypatch):
+    def start_program():
+        for name in ("middle_plugin", "middle_helper"):
+            sys.modules.pop(name, None)
+        library.plugins.register(importlib.import_module("middle_plugin"))
+
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (helper := tmp_path / "middle_helper.py").write_text("def scale(): return 1")
+    source = "import middle_helper" + PLUGIN.format(scale="middle_helper.scale()")
+    (tmp_path / "middle_plugin.py").write_text(source)
+    with new_library(tmp_path / "a.db") as library:
+        register(library, "harbour")
+        for step, is_other_code in [
+            (start_program, True),
+            (start_program, False),
+            (
+                lambda: helper.write_text("def scale(): return 2"),
+                True,
+            ),  # The old code is still the one that runs,
+            (start_program, True),  # so its features are not those of the new file.
+            (
+                lambda: (
+                    helper.write_text("def scale(): return 3"),
+                    importlib.reload(sys.modules["middle_helper"]),
+                ),
+                True,
+            ),
+        ]:
+            step()
+            assert taught_anew(library) == is_other_code
+
+
+def test_a_notebooks_cells_may_be_edited_and_run_again(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", notebook := ModuleType("__main__"))
+    with new_library(tmp_path / "a.db") as library:
+        register(library, "harbour", "weather")
+        exec("SCALES = [1]" + PLUGIN.format(scale="SCALES[0]"), vars(notebook))
+        library.plugins.register(notebook.Middle)
+        assert (taught_anew(library), taught_anew(library)) == (True, False)
+        exec("SCALES = [2]", vars(notebook))
+        assert taught_anew(library)
+        assert library.recognize(heard("harbour"), "m")[0].emitter == "harbour"
+        exec(PLUGIN.format(scale="(1 / 0)"), vars(notebook))
+        library.plugins.register(notebook)
+        with pytest.raises(WorkbenchError, match="ZeroDivisionError"):
+            library.recognize(heard("harbour"), "m")
+        for nothing in (np, len, notebook.Middle()):
+            with pytest.raises(WorkbenchError, match=r"no plugin class|Register the class"):
+                library.plugins.register(nothing)

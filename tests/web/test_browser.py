@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.browsing import DROP, EVERY_PICTURE, chart, click, follow, press
+from tests.web.browsing import DROP, EVERY_PICTURE, chart, click, fill, follow, press
 from workbench import Library
 
 
@@ -195,3 +195,65 @@ def test_an_empty_library_offers_the_civil_radars(open_page, serve, tmp_path):
         click(page, "Start with the civil radars")
         expect(page.locator("tbody tr")).to_have_count(library.count_emitters())
         assert library.count_emitters() > 10
+
+
+def test_going_back_in_a_review_keeps_the_place(page, radars, pulse_file):
+    radars.recognize(pulse_file("six.csv", "harbour", count=6))
+    page.goto("/runs/1")
+    for key in "rcckj":
+        press(page, key)
+    assert "/recognitions/3?" in page.url
+    for key in "kkcj":  # The first is confirmed again, and the third is skipped.
+        press(page, key)
+    for _ in range(4):
+        expect(page.get_by_role("main")).not_to_contain_text("That was the last")
+        press(page, "c")
+    expect(page.get_by_role("status")).to_contain_text("That was the last")
+    assert radars.count_recognitions(unreviewed=True) == 0
+
+
+def test_a_refused_page_zooms_and_named_trains_are_recognised_again(page, radars, heard):
+    page.goto("/recognitions/3")
+    fill(page, new="harbour")
+    click(page, "Register")
+    click(page, "Zoom in")
+    expect(page.get_by_role("button", name="Zoom out")).to_be_visible()
+    radars.edit_emitter("harbour", pri=400)
+    page.goto("/emitter/add")
+    fill(page, name="ferry", pri="833", rf="9410")
+    click(page, "Add")
+    click(page, "Recognise named ones again too")
+    expect(page.get_by_role("status")).to_contain_text("1 now ferry, 2 unchanged")
+
+
+def test_an_upload_starts_from_the_commands_columns_and_takes_the_later_unit(page, radars):
+    rows = "".join(f"{k * 833 // 10**4 / 100},{k * 833},9410\n" for k in range(80))
+    page.goto("/recognize")
+    page.evaluate(DROP, [["a.csv", "Time,TOA,RF\n" + rows]])
+    page.get_by_text("Tables: units").click()
+    fill(page, unit="toa=s")
+    click(page, "Recognise")
+    assert [page.get_by_label(f"What {name} holds").input_value() for name in ("Time", "TOA")] == ["-", "toa"]
+    page.get_by_label("The unit of TOA").select_option("us")
+    page.get_by_label("The unit of RF").select_option("GHz")
+    page.locator("[name=unit]").press_sequentially("rf=MHz")
+    click(page, "Recognise")
+    expect(page.get_by_role("main")).to_contain_text('Read as: toa from "TOA" in us; rf from "RF" in mhz.')
+    assert [each.emitter for each in radars.recognitions()] == ["harbour"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "other"), [("a.sigmf-meta", "a.sigmf-data"), ("a.sigmf-data", "a.sigmf-meta")]
+)
+def test_half_of_a_sigmf_recording_asks_for_the_other(page, sent, other):
+    page.goto("/recognize")
+    page.evaluate(DROP, [[sent, '{"global": {"core:datatype": "ci8", "core:sample_rate": 1e6}}']])
+    click(page, "Recognise")
+    expect(page.get_by_role("alert")).to_contain_text(f"Upload it again together with {other}")
+
+
+def test_no_comparison_is_said_to_be_on_samples_that_there_are_not(page):
+    page.goto("/models")
+    page.get_by_label("Test on").select_option("samples")
+    click(page, "Compare")
+    expect(page.get_by_role("alert")).to_contain_text("no samples to hold out")

@@ -20,6 +20,13 @@ LARGEST_MATRIX = 8  # Emitters. A wider matrix would not fit a terminal, so its 
 MISTAKES_LISTED = 10
 TRAINS_ONLY = "--scores and --curve are for trains, not recordings. Leave them out."
 
+SAMPLES = {
+    "train": option(str, "Teach these labelled trains, in place of the library.", metavar="FILE"),
+    "folds": option(int, "With no --test: hold the samples out in this many parts. By default 5."),
+    "top_up": option(
+        int, "Add simulated trains for an emitter with fewer samples than this. By default none."
+    ),
+}
 CONDITION = {
     "pulses": option(int, "Simulate trains of this many pulses. By default 300."),
     "missing": option(float, "The chance that a pulse is lost. By default 0.2, or 0.05 in a recording."),
@@ -57,13 +64,14 @@ COLUMNS: Columns["Result"] = {
     "95% interval": lambda each: (
         each.accuracy_high and f"{each.accuracy_low:.1%} to {each.accuracy_high:.1%}"
     ),
+    "SD of repeats": lambda each: _percent(each.accuracy_sd),
     "Paper": lambda each: each.paper_reports and f"{each.paper_reports:.0%}",
     "Matched": lambda each: _percent(each.matched),
     "False match": lambda each: _percent(each.false_match),
     "Ambiguous": lambda each: _percent(each.ambiguous),
     "Unknown": lambda each: _percent(each.unknown),
     "Strangers named": lambda each: _percent(each.strangers_named),
-    "Taught": lambda each: each.learned_from,
+    "Taught": lambda each: each.taught_text,
     "Saw": lambda each: saw_text(each.saw, each.check_saw),
     "Fit s": lambda each: round(each.fit_s, 2),
     "µs a train": lambda each: round(each.recognize_us),
@@ -72,6 +80,7 @@ RECORDING_COLUMNS: Columns["RecordingResult"] = {
     "Test": lambda each: each.test,
     "Method": lambda each: each.method,
     "V-measure": lambda each: f"{each.v_measure:.3f}",
+    "SD": lambda each: None if each.v_measure_sd is None else f"{each.v_measure_sd:.3f}",
     "Radars found": lambda each: _part(each.found, each.radars),
     "Groups": lambda each: each.groups,
     "Named rightly": lambda each: _part(each.named, each.nameable),
@@ -91,6 +100,7 @@ def _scores_name(path: str | None) -> str | None:
 
 @app.command()
 @taking(
+    held_out=SAMPLES,
     condition=CONDITION,
     recordings=RECORDINGS,
     paper=PAPER,
@@ -98,6 +108,7 @@ def _scores_name(path: str | None) -> str | None:
 )
 def evaluate(
     ctx: typer.Context,
+    held_out: Any,
     condition: Any,
     recordings: Any,
     paper: Any,
@@ -122,7 +133,9 @@ def evaluate(
     times_only: Annotated[
         bool, typer.Option("--times-only", "--toa-only", help="Show every method the arrival times alone.")
     ] = False,
-    repeats: Annotated[int, typer.Option(help="Simulate this many times over, up to 100.")] = 1,
+    repeats: Annotated[
+        int, typer.Option(help="Simulate, or deal the folds, this many times: up to 100.")
+    ] = 1,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same folds and trains.")] = 0,
     format: Format = "table",
     scores: Annotated[
@@ -132,6 +145,9 @@ def evaluate(
         ),
     ] = None,
     plot: PlotFile = None,
+    panel: Annotated[
+        str | None, typer.Option(help="With --plot: only this rate, such as accuracy, matched or v_measure.")
+    ] = None,
     curve: Annotated[
         str | None,
         typer.Option(
@@ -144,6 +160,8 @@ def evaluate(
 
     if (scores or curve) and recordings:  # Before the work. A sweep may still turn out to be of recordings.
         raise WorkbenchError(TRAINS_ONLY)
+    if panel and not plot:
+        raise WorkbenchError("--panel has no use without --plot. Leave it out.")
     with open_library(ctx, read_only=True) as library:
         results = library.evaluate(
             [*(pair or ()), *(more_pairs or ())],
@@ -153,14 +171,14 @@ def evaluate(
             times_only=times_only,
             repeats=repeats,
             seed=seed,
-            **condition | recordings | paper | reading_of(reading),
+            **held_out | condition | recordings | paper | reading_of(reading),
         )
     if (scores or curve) and not isinstance(results[0], Result):
         raise WorkbenchError(TRAINS_ONLY)
     if curve:  # Files come first, so that a reader who stops early, as `head` does, loses none.
         write_open_set_curve(results, curve)
     if plot:
-        write_evaluation(results, plot)
+        write_evaluation(results, plot, panel)
     if scores:
         _write_scores(results, scores)
     if isinstance(results[0], Result):
@@ -168,18 +186,34 @@ def evaluate(
     else:
         show(results, format, RECORDING_COLUMNS)
         if format == "table":
-            say(f"\nEach deinterleaver was given: {saw_text(results[0].saw, ())}.")
+            say(
+                f"\nEach deinterleaver was given: {saw_text(results[0].saw, ())}. {_conditions_text(results)}"
+            )
 
 
 def _show_trains(results: "list[Result]", format: Format) -> None:
     show(results, format, COLUMNS)
     if format != "table":
         return
+    say(f"\n{_conditions_text(results)}")
     if len({tuple(each.saw) for each in results}) > 1:
         note("Some saw more columns than others. For like against like, pass --times-only.")
     for result in results:
         if result.value is None:  # A sweep's many matrices are left to the other formats.
             _show_confusion(result)
+
+
+def _conditions_text(results: "list[Result] | list[RecordingResult]") -> str:
+    """Those that all of the results share."""
+    first = results[0]
+    shared = {
+        key: value
+        for key, value in first.conditions.items()
+        if all(each.conditions.get(key) == value for each in results)
+    }
+    return (
+        f"Conditions: {', '.join(f'{key}={value}' for key, value in {'seed': first.seed, **shared}.items())}."
+    )
 
 
 def _show_confusion(result: "Result") -> None:

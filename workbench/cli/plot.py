@@ -182,10 +182,10 @@ def write_model(library: "Library", name: str | None, version: int | None, out: 
     _write(model_plot(library, name, version), out)
 
 
-def write_evaluation(results: list[Any], out: str) -> None:
+def write_evaluation(results: list[Any], out: str, panel: str | None) -> None:
     from workbench.plots import evaluation_plot
 
-    _write(evaluation_plot(results), out)
+    _write(evaluation_plot(results, panel), out)
 
 
 def write_open_set_curve(results: "list[Result]", out: str) -> None:

@@ -1,8 +1,8 @@
 """Scoring what was made of an interleaved recording against the truth about each pulse."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from dataclasses import dataclass, field
+from statistics import fmean, stdev
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from workbench.plugin import NOBODY
 from workbench.pulses import Floats, Ints
-from workbench.records import Record
+from workbench.records import Data, Record
 from workbench.text.wording import values_text
 
 Flags = NDArray[np.bool_]
@@ -56,6 +56,17 @@ class RecordingResult(Record):
     """The mean, over radars, of the F1 score of its pulses against one track, with no track used twice."""
     tracks: int
     pipeline_pulses_per_s: float | None
+    v_measures: list[float] = field(default_factory=list)
+    """That of each recording."""
+    v_measure_sd: float | None = None
+    """Their standard deviation. None for one recording."""
+    taught: dict[str, float] = field(default_factory=dict)
+    """The `samples`, `simulated` trains and `modes` from which its classifier learnt."""
+    settings: Data = field(default_factory=dict)
+    """Those of each of its plugins."""
+    seed: int = 0
+    conditions: Data = field(default_factory=dict)
+    """The options that the recordings were simulated with, or the file."""
     """Of `recognize`, from the table in memory to stored answers and tracks."""
 
     @property
@@ -189,6 +200,8 @@ def summarise(
         identity=fmean(identities) if identities else None,
         tracks=sum(each.tracks for each in every),
         pipeline_pulses_per_s=pulses / pipeline_s if pipeline_s else None,
+        v_measures=[each.v_measure for each in every],
+        v_measure_sd=stdev(each.v_measure for each in every) if every[1:] else None,
     )
 
 

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import median
+from statistics import fmean, median, stdev
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from workbench.errors import WorkbenchError
 from workbench.plugin import NOBODY
 from workbench.pulses import Floats, Ints
 from workbench.records import Data, Record
-from workbench.text.wording import values_text
+from workbench.text.wording import counted, values_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -55,6 +55,10 @@ class Trial(NamedTuple):
     learned_from: str = "trains"
     saw: Sequence[str] = ("toa",)
     check_saw: Sequence[str] = ()
+    taught: Mapping[str, int] = {}
+    settings: Mapping[str, Data] = {}
+    repeat: int = 0
+    fold: int = 0
 
 
 @dataclass(slots=True, repr=False)
@@ -100,9 +104,23 @@ class Result(Record):
     """The figure of the paper that this reruns."""
     paper_reports: float | None = None
     """The accuracy that the paper's text gives for it."""
+    accuracies: list[float] = field(default_factory=list)
+    """That of each repeat."""
+    accuracy_sd: float | None = None
+    """Their standard deviation. None for one repeat."""
+    taught: dict[str, float] = field(default_factory=dict)
+    """The `samples`, `simulated` trains and `modes` that it learnt from: means over the folds."""
+    settings: Data = field(default_factory=dict)
+    """Those of each of its plugins."""
+    seed: int = 0
+    conditions: Data = field(default_factory=dict)
+    """All else that it takes to run it again, such as the noise, or the files and the folds."""
+    splits: Ints | None = field(default=None, compare=False)
+    """The repeat and the fold of each row of `answers`."""
 
     def as_data(self) -> Data:
-        return {key: value for key, value in Record.as_data(self).items() if key not in ("answers", "names")}
+        hidden = ("answers", "names", "splits")
+        return {key: value for key, value in Record.as_data(self).items() if key not in hidden}
 
     def __repr__(self) -> str:
         accuracy = "" if self.accuracy is None else f", accuracy {self.accuracy:.1%}"
@@ -112,6 +130,11 @@ class Result(Record):
     def test(self) -> str:
         """The experiment, with its value."""
         return f"{self.experiment} {values_text(self.value)}".strip()
+
+    @property
+    def taught_text(self) -> str:
+        """What it learnt from, in words."""
+        return taught_text(self.taught)
 
     def to_frame(self) -> "pl.DataFrame":
         """A Polars frame with a row for each test train: its truth, answer and classifier's scores."""
@@ -128,6 +151,8 @@ class Result(Record):
         for place in range(answers.candidates.shape[1]):
             columns[f"candidate_{place + 1}"] = names[answers.candidates[:, place]]
             columns[f"score_{place + 1}"] = answers.scores[:, place]
+        if self.splits is not None:
+            columns |= {"repeat": self.splits[:, 0], "fold": self.splits[:, 1]}
         about = {
             "method": self.method,
             "experiment": self.experiment,
@@ -168,13 +193,29 @@ class Result(Record):
 
 
 def summarise(
-    method: str, trials: Sequence[Trial], names: Sequence[str], experiment: str, value: float | None = None
+    method: str,
+    trials: Sequence[Trial],
+    names: Sequence[str],
+    experiment: str,
+    value: float | None = None,
+    *,
+    seed: int = 0,
+    conditions: Mapping[str, Any] = {},
+    times_tested: int = 1,
 ) -> Result:
-    """The answers of several folds or repeats, pooled. A label is an index into `names`."""
+    """The answers of several folds or repeats, pooled. A label is an index into `names`.
+
+    Trains that were each tested several times give no narrower an interval for that.
+    """
     answers = Answers.concat([trial.answers for trial in trials])
     known, named = answers.truth != NOBODY, answers.verdicts == "match"
     best_is_right, total = known & (answers.candidates[:, 0] == answers.truth), int(known.sum())
-    low, high = wilson_interval(int(best_is_right.sum()), total) if total else (None, None)
+    hits = int(best_is_right.sum())
+    low, high = wilson_interval(hits / times_tested, total // times_tested) if total else (None, None)
+    sizes = [len(trial.answers.truth) for trial in trials]
+    splits = np.repeat([(trial.repeat, trial.fold) for trial in trials], sizes, axis=0)
+    repeats = [known & (splits[:, 0] == repeat) for repeat in np.unique(splits[known, 0])]
+    accuracies = [float(best_is_right[own].mean()) for own in repeats]
 
     def share(flags: NDArray[np.bool_], among: NDArray[np.bool_] = known) -> float | None:
         return float(flags[among].mean()) if among.any() else None
@@ -201,10 +242,22 @@ def summarise(
         confusion=_confusion(answers.truth, answers.first, answers.verdicts, names),
         answers=answers,
         names=names,
+        accuracies=accuracies,
+        accuracy_sd=stdev(accuracies) if accuracies[1:] else None,
+        taught={what: fmean(trial.taught[what] for trial in trials) for what in trials[0].taught},
+        settings=dict(trials[0].settings),
+        seed=seed,
+        conditions=dict(conditions),
+        splits=splits,
     )
 
 
-def wilson_interval(hits: int, total: int) -> tuple[float, float]:
+def taught_text(taught: Mapping[str, float]) -> str:
+    things = {"samples": "sample", "simulated": "simulated train", "modes": "mode"}
+    return " and ".join(counted(round(count), things[what]) for what, count in taught.items() if count)
+
+
+def wilson_interval(hits: float, total: int) -> tuple[float, float]:
     """95% bounds on a rate. Unlike ± two standard errors, they keep a width at 0% and 100%."""
     middle, scale = hits + Z_95**2 / 2, total + Z_95**2
     spread = Z_95 * math.sqrt(hits * (total - hits) / total + Z_95**2 / 4)

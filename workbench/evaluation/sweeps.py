@@ -38,6 +38,11 @@ def sweep_points(base: Condition, sweeps: Mapping[str, Sequence[Any]]) -> list[P
     return points or [Point("simulated", None, base)]
 
 
+def check_repeats(repeats: int) -> None:
+    if not 1 <= repeats <= MOST_REPEATS:
+        raise WorkbenchError(f"repeats must be from 1 to {MOST_REPEATS}.")
+
+
 def evaluate_simulated(
     methods: Methods,
     names: Sequence[str],
@@ -52,8 +57,7 @@ def evaluate_simulated(
 
     `announce` logs each condition as it begins, for a long run whose progress bar nobody sees.
     """
-    if not 1 <= repeats <= MOST_REPEATS:
-        raise WorkbenchError(f"repeats must be from 1 to {MOST_REPEATS}.")
+    check_repeats(repeats)
     if not any(modes):
         raise WorkbenchError("No emitter has a mode to simulate. Add one with: workbench emitter add")
     conditions = dict.fromkeys(point.condition for point in points)
@@ -67,7 +71,16 @@ def evaluate_simulated(
                 log.info(f"{len(runs) + 1} of {len(conditions)}: {experiment} {values_text(value)}".strip())
             runs[condition] = [_trial(runner, modes, condition, (seed, each)) for each in range(repeats)]
     return [
-        summarise(method, [run[method] for run in runs[condition]], names, experiment, value)
+        summarise(
+            method,
+            [run[method]._replace(repeat=repeat) for repeat, run in enumerate(runs[condition])],
+            names,
+            experiment,
+            value,
+            seed=seed,
+            conditions=condition.model_dump()
+            | {"tests": _sizes(condition, modes, runner)[1], "repeats": repeats},
+        )
         for experiment, value, condition in points
         for method in runner.methods
     ]
@@ -99,7 +112,8 @@ def _trial(
     strangers = min(max(round(condition.strangers * len(heard)), condition.strangers > 0), len(heard) - 1)
     untaught = set(heard[:strangers].tolist())
     taught = [() if label in untaught else own for label, own in enumerate(modes)]
-    training = TrainingSet(taught, _of_each(taught, samples, condition.noise, (*seed, TRAINING)))
+    examples = _of_each(taught, samples, condition.noise, (*seed, TRAINING))
+    training = TrainingSet(taught, examples, len(examples.labels))
     trains, labels = _of_each(modes, tests, condition.noise, (*seed, TESTING))
     test = Labelled(trains, np.where(np.isin(labels, list(untaught)), NOBODY, labels))
     return runner.trial(

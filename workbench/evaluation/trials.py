@@ -61,6 +61,8 @@ class TrainingSet(NamedTuple):
 
     modes: Modes
     examples: Labelled
+    simulated: int = 0
+    """How many of the examples are no recorded samples."""
 
 
 @dataclass
@@ -156,13 +158,20 @@ def _run_trial(
         parts.append(
             Answers(names[rows], test.labels[rows], *ranking, first[:, 0], verdicts, given.confidence)
         )
+    reads_modes = method.classifier.learns_from == "modes"
     return Trial(
         Answers.concat(parts),
         fitting.seconds,
         recognising.seconds * 1e6 / count,
-        "modes" if method.classifier.learns_from == "modes" else "trains",
+        "modes" if reads_modes else "trains",
         _columns_read(model, probes),
         _columns_checked(model, probes, training.modes),
+        {
+            "samples": 0 if reads_modes else len(training.examples.labels) - training.simulated,
+            "simulated": 0 if reads_modes else training.simulated,
+            "modes": sum(map(len, training.modes)) if reads_modes else 0,
+        },
+        {plugin.name: plugin.model_dump(mode="json") for plugin in method.plugins},
     )
 
 

@@ -64,6 +64,8 @@ class Intercepts:
     """What the reader passed on about the file."""
     dated: bool = False
     """Whether the source gave dates, so that its times count from 1970."""
+    read_as: Mapping[str, Any] = field(default_factory=dict)
+    """Of a table: the column and the unit of each quantity."""
 
     @property
     def pulses(self) -> Ints:

@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -90,6 +91,29 @@ def named_column(names: Sequence[str], column: str | int, option: str) -> str:
     if not 0 <= int(text) < len(names):
         raise WorkbenchError(f"{option}: the columns are numbered from 0 to {len(names) - 1}.")
     return names[int(text)]
+
+
+def described(columns: Mapping[str, Column]) -> dict[str, dict[str, str | None]]:
+    """For a run's record: `{"toa": {"column": "Time", "unit": "s"}, …}`."""
+
+    def unit(quantity: str, scale: Fraction | None) -> str | None:
+        if not (scale and quantity in QUANTITIES and (dimension := QUANTITIES[quantity].dimension)):
+            return None
+        spellings = (word for word, value in UNITS[dimension].items() if value == scale)
+        return next(spellings, f"{float(scale):.6g} {'mhz' if dimension == 'frequency' else 'us'}")
+
+    return {key: {"column": name, "unit": unit(key, scale)} for key, (name, scale) in columns.items()}
+
+
+def likeliest_columns(names: Sequence[str]) -> dict[str, str]:
+    """The column that each quantity is read from if nobody says, leaving out those that are in doubt."""
+    found = {}
+    for quantity in QUANTITIES:
+        with suppress(WorkbenchError):
+            if name := _likeliest(names, quantity):
+                found[quantity] = name
+    unread = {"pri": "toa" in found, "offset": not _is_a_centre(found.get("rf"))}
+    return {quantity: name for quantity, name in found.items() if not unread.get(quantity)}
 
 
 def unit_advice(columns: dict[str, Column]) -> str:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -30,13 +30,15 @@ class IntakePlugins:
     reader: Reader | None
     detector: Detector | None
     deinterleaver: Deinterleaver
+    read_as: dict[str, Any] = field(default_factory=dict, compare=False)
+    """The column and the unit of each quantity of a table, once its first rows have been read."""
 
     def as_data(self) -> dict[str, dict[str, Any]]:
         """For a run's record: `{"reader": {"name": "csv", "settings": {}}, …}`."""
         return {
             kind: {"name": plugin.name, "settings": plugin.model_dump(mode="json")}
             for kind, plugin in vars(self).items()
-            if plugin is not None
+            if isinstance(plugin, Plugin)
         }
 
 

@@ -105,7 +105,7 @@ def _described(batches: Iterable[Intercepts], raw: RawTable, dated: bool) -> Ite
         plugins = raw.plugins.as_data()
         if not batch.deinterleaved:
             del plugins["deinterleaver"]
-        yield replace(batch, plugins=plugins, metadata=raw.metadata, dated=dated)
+        yield replace(batch, plugins=plugins, metadata=raw.metadata, dated=dated, read_as=raw.plugins.read_as)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from workbench.intake.detecting import NoPulsesError
 from workbench.intake.files import naming
 from workbench.intake.intercepts import Layout
 from workbench.intake.labels import Roster
-from workbench.intake.mapping import Column, declined, map_columns, naming_columns, unit_advice
+from workbench.intake.mapping import Column, declined, described, map_columns, naming_columns, unit_advice
 from workbench.intake.measurements import MEASURED, measured, must_be_degrees
 from workbench.intake.selection import Selection
 from workbench.intake.sources import RawChunk, RawTable, series_of
@@ -125,6 +125,8 @@ class PulseTable:
         if len(frame) and self._remarks is None:
             self._refuse_a_library(chunk)
             self._remarks = [*self._settle_columns(frame), *self._on_unused(chunk)]
+            if not self._raw.plugins.detector:
+                self._raw.plugins.read_as.update(described(self._columns))
         return frame
 
     def _names_of_others(self, chunk: RawChunk) -> dict[str, str]:

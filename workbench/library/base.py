@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self, TypedDict
 
 from workbench.errors import WorkbenchError
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from workbench.intake.intercepts import Intercepts
     from workbench.plugin.registry import Registry
     from workbench.pri import Mode
+
+IN_MEMORY = ":memory:"
 
 Place = str | os.PathLike[str]
 Pulses = Any
@@ -53,19 +57,30 @@ class Base:
         """Unlike `open`, this touches the database only when a method needs it."""
         self.database = Database(where, create=create, read_only=read_only)
         self.progress = progress
+        self._scratch: TemporaryDirectory[str] | None = None
 
     @classmethod
     def open(
         cls, where: Place, *, create: bool = True, read_only: bool = False, progress: Progress = unwatched
     ) -> Self:
-        """The library at a path or a URL, created if need be."""
+        """The library at a path or a URL, created if need be. ":memory:" is gone once closed."""
+        # Threads and worker processes must share it, which SQLite allows only for a file.
+        scratch = (
+            TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True)
+            if where == IN_MEMORY
+            else None
+        )
+        where = Path(scratch.name, "memory.db") if scratch else where
         library = cls(where, create=create, read_only=read_only, progress=progress)
+        library._scratch = scratch
         library.database.make_ready()
         return library
 
     def close(self) -> None:
         """Close the connections to the database. Leaving a `with` block does this."""
         self.database.close()
+        if self._scratch:
+            self._scratch.cleanup()
 
     def __enter__(self) -> Self:
         return self
@@ -75,7 +90,7 @@ class Base:
 
     @cached_property
     def plugins(self) -> Registry:
-        """The installed plugins. `plugins.register(module)` adds more, for this program alone."""
+        """The installed plugins. `plugins.register` adds a class or a module, for this program alone."""
         from workbench.plugin.registry import Registry
 
         return Registry()

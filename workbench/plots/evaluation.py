@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, no_such
 from workbench.evaluation import RecordingResult, Result
 from workbench.evaluation.results import wilson_interval
 from workbench.plots.canvas import COLOURS, GREY, INK, Plot
@@ -46,25 +46,24 @@ DASHES = ("-", "--", "-.", ":")
 Results = Sequence[Result] | Sequence[RecordingResult]
 
 
-def evaluation_plot(results: Results) -> Plot:
-    """Curves along each sweep. Without one: a confusion matrix for each method, or bars for recordings."""
+def evaluation_plot(results: Results, panel: str | None = None) -> Plot:
+    """Curves along each sweep. Without one: a confusion matrix for each method, or bars for recordings.
+
+    `panel` draws one rate alone, such as "accuracy".
+    """
     if not results:
         raise WorkbenchError("There is no result to draw.")
     every: Sequence[Any] = results
     if swept := [result for result in every if result.value is not None]:
-        return sweep_plot(swept)
-    return confusion_plot(every) if isinstance(results[0], Result) else _bar_plot(every)
+        return sweep_plot(swept, panel)
+    return confusion_plot(every) if isinstance(results[0], Result) and not panel else _bar_plot(every, panel)
 
 
-def sweep_plot(results: Results) -> Plot:
+def sweep_plot(results: Results, panel: str | None = None) -> Plot:
     """A row of panels for each swept condition or setting, with a curve for each method."""
     methods = list(dict.fromkeys(result.method for result in results))
     of_trains = isinstance(results[0], Result)
-    rates = {
-        rate: label
-        for rate, label in (RATES if of_trains else RECORDING_RATES).items()
-        if any(getattr(result, rate) is not None for result in results)
-    }
+    rates = _panels(results, RATES if of_trains else RECORDING_RATES, panel)
     sweeps: defaultdict[str, list[Any]] = defaultdict(list)
     for result in results:
         sweeps[result.experiment].append(result)
@@ -84,7 +83,7 @@ def sweep_plot(results: Results) -> Plot:
             key["the paper reports"] = Line2D([], [], color=INK, marker="*", linestyle="none")
         legend_below(figure, list(key.values()), list(key), handlelength=2.8)
 
-    return Plot(draw, max(760, 340 * len(rates)), 80 + 260 * len(sweeps))
+    return Plot(draw, 480 if panel else max(760, 340 * len(rates)), 80 + 260 * len(sweeps))
 
 
 def open_set_plot(results: Sequence[Result]) -> Plot:
@@ -140,7 +139,9 @@ def _draw_sweep(axes: Axes, points: Sequence[Any], methods: Sequence[str], rate:
 
 def _interval(result: Result, rate: str) -> tuple[float, float]:
     total = result.strangers if rate == "strangers_named" else result.trains - result.strangers
-    return wilson_interval(round(getattr(result, rate) * total), total)
+    if "folds" in result.conditions:  # Its repeats tested the same trains again.
+        total //= result.conditions["repeats"]
+    return wilson_interval(getattr(result, rate) * total, total)
 
 
 def _curve_style(number: int, count: int) -> Style:
@@ -159,12 +160,21 @@ def _key(names: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _bar_plot(results: Sequence[RecordingResult]) -> Plot:
-    rates = {
+def _panels(results: Results, rates: dict[str, str], panel: str | None) -> dict[str, str]:
+    """The label of each rate that these results have, or of the chosen one."""
+    known = {
         rate: label
-        for rate, label in (RECORDING_RATES | {"pulses_per_s": "Pulses split in a second"}).items()
-        if any(getattr(result, rate) is not None for result in results)
+        for rate, label in rates.items()
+        if any(getattr(each, rate) is not None for each in results)
     }
+    if panel and panel not in known:
+        raise no_such("panel", panel, known)
+    return {panel: known[panel]} if panel else known
+
+
+def _bar_plot(results: Results, panel: str | None) -> Plot:
+    of_recordings = RECORDING_RATES | {"pulses_per_s": "Pulses split in a second"}
+    rates = _panels(results, RATES if isinstance(results[0], Result) else of_recordings, panel)
     colours = [COLOURS[number % len(COLOURS)] for number in range(len(results))]
 
     def draw(figure: Figure) -> None:

@@ -91,10 +91,19 @@ def _filled(matrix: Floats, means: Floats) -> Floats:
 
 
 def _log_odds(estimator: Any, matrix: Floats) -> Floats:
+    """With the estimator's own prediction first. An SVM's scores can rank another class above it."""
+    scores, rows = _scores(estimator, matrix), np.arange(len(matrix))
+    predicted = np.searchsorted(estimator.classes_, estimator.predict(matrix))
+    outranked = scores.argmax(axis=1) != predicted
+    scores[rows[outranked], predicted[outranked]] = np.nextafter(scores.max(axis=1)[outranked], np.inf)
+    return scores
+
+
+def _scores(estimator: Any, matrix: Floats) -> Floats:
     """From the most telling method that it has."""
     with np.errstate(divide="ignore"):
         if hasattr(estimator, "predict_proba"):
-            return np.asarray(np.log(estimator.predict_proba(matrix)))
+            return np.asarray(np.log(estimator.predict_proba(matrix)), np.float64)
         if not hasattr(estimator, "decision_function"):
             return np.asarray(np.log(estimator.predict(matrix)[:, None] == estimator.classes_, dtype=float))
     margins = np.asarray(estimator.decision_function(matrix), np.float64)

@@ -19,11 +19,17 @@ member = track_trains.c
 
 
 def neighbour(db: Connection, id: int, filters: Filters, newer: bool) -> int | None:
+    """Answers of one time go by their trains, so that a review stands where the answer before it stood."""
     require(db, [id])
-    place = tuple_(column.time, column.id)
-    here = tuple(db.execute(select(column.time, column.id).where(column.id == id)).one())
-    query = select(column.id).where(*conditions(db, filters), place > here if newer else place < here)
-    found: int | None = db.scalar(query.order_by(*(place.clauses if newer else NEWEST_FIRST)).limit(1))
+    keys = [
+        column.time,
+        column.train_id,
+        *[column.id] * bool(filters.get("history") or filters.get("removed")),
+    ]
+    place, here = tuple_(*keys), tuple(db.execute(select(*keys).where(column.id == id)).one())
+    beyond = (column.time >= here[0], place > here) if newer else (column.time <= here[0], place < here)
+    query = select(column.id).where(*conditions(db, filters), *beyond)
+    found: int | None = db.scalar(query.order_by(*(key if newer else key.desc() for key in keys)).limit(1))
     return found
 
 

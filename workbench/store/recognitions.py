@@ -28,7 +28,14 @@ NEWEST_FIRST = (column.time.desc(), column.id.desc())
 RUNS = select(
     *(*runs.c["id", "source", "site"], models.c.name, model_versions.c.version),
     *runs.c[
-        "library_revision", "recognized_at", "recognized_by", "trains", "evidence", "plugins", "metadata"
+        "library_revision",
+        "recognized_at",
+        "recognized_by",
+        "trains",
+        "evidence",
+        "plugins",
+        "metadata",
+        "read_as",
     ],
 ).select_from(runs.join(model_versions).join(models))
 

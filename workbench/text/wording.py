@@ -105,6 +105,14 @@ def saw_text(saw: Sequence[str], check_saw: Sequence[str]) -> str:
     return ", ".join(map(str.upper, saw)) + (f" (check: {more})" if more else "")
 
 
+def read_as_text(read_as: Data | None) -> str:
+    """How a table was read: `toa from "Time" in s; rf from "Freq" in mhz`."""
+    return "; ".join(
+        f'{quantity} from "{how["column"]}"' + (f" in {how['unit']}" if how["unit"] else "")
+        for quantity, how in (read_as or {}).items()
+    )
+
+
 def training_set_text(emitters: int, samples: int, simulated: int) -> str:
     trains = f"{counted(samples, 'sample')} and {counted(simulated, 'simulated train')}"
     return f"{counted(emitters, 'emitter')}, from {trains}"

@@ -104,6 +104,15 @@ class Recognizing(Fields):
     deinterleaver: str | None = None
     """The plugin that splits a recording into radars."""
 
+    def typed_units(self) -> dict[str, str]:
+        """By quantity, however that was spelt."""
+        from workbench.pulses.columns import heading
+
+        return {
+            found.quantity if (found := heading(key)) else key: unit
+            for key, unit in _mapping(self.unit).items()
+        }
+
     def keywords(self, read_only: bool) -> dict[str, Any]:
         named = {name: value for name, value in self.given(Recognizing).items() if isinstance(value, str)}
         save = not read_only if self.save is None else self.save

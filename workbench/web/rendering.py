@@ -28,8 +28,8 @@ class Notice(NamedTuple):
     warnings: Sequence[str] = ()
     undo: str | None = None
     """An address to post to."""
-    offer: tuple[str, str] | None = None
-    """A label and an address to post to, for what one would do next."""
+    offers: Sequence[tuple[str, str]] = ()
+    """A label and an address to post to, for each thing that one would do next."""
 
 
 def url(path: str, query: Mapping[str, Any] | None = None, /, **more: Any) -> str:

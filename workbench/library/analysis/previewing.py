@@ -18,12 +18,15 @@ class Column(NamedTuple):
     """What its name suggests that it holds."""
     has_unit: bool
     """Whether its name states one."""
+    is_read: bool = False
+    """Whether it is the one that the quantity is read from, if nobody says otherwise."""
 
 
 class PreviewMethods(Base):
     def first_rows(self, path: Path) -> list[Column]:
         """The top of a table. Empty for I/Q, and for what no reader can read."""
         from workbench.intake.intercepts import Layout
+        from workbench.intake.mapping import likeliest_columns
         from workbench.intake.sources import raw_table, series_of
         from workbench.pulses.columns import NOT_DATA, heading
 
@@ -31,12 +34,14 @@ class PreviewMethods(Base):
             chunks = () if table.plugins.detector else table.chunks()
             chunk = next((each for each in chunks if any(map(len, each.values()))), {})
             names = [name for name in chunk if name not in NOT_DATA][:MOST_COLUMNS]
+            read = likeliest_columns(names).values()
             return [
                 Column(
                     name,
                     ["" if cell is None else str(cell) for cell in series_of(name, chunk[name][:ROWS])],
                     said.quantity if said else None,
                     bool(said and said.scale),
+                    name in read,
                 )
                 for name in names
                 for said in [heading(name)]

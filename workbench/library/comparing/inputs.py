@@ -31,7 +31,8 @@ def modes_in(db: Transaction, *, learned: bool = True) -> tuple[list[str], list[
     return [emitter.name for emitter in live], list(own.values())
 
 
-def dataset_in(db: Transaction, seed: int) -> Dataset:
+def dataset_in(db: Transaction, seed: int, top_up: int | None) -> Dataset:
+    """Unless `top_up` says otherwise, trains are simulated only if there is no sample at all."""
     names, given_modes = modes_in(db, learned=False)
     labels, name_of = {name: label for label, name in enumerate(names)}, emitters.names(db)
     stored = samples.in_use(db)
@@ -45,14 +46,40 @@ def dataset_in(db: Transaction, seed: int) -> Dataset:
         recordings=_numbered([sample.source for sample in stored]),
         said_modes=_numbered([sample.mode or "" for sample in stored]),
         confirmed=np.array([sample.origin == "confirmed" for sample in stored], bool),
-        top_up=TOP_UP,
+        top_up=(0 if stored else TOP_UP) if top_up is None else top_up,
         top_up_noises=TOP_UP_NOISES,
         seed=seed,
         sample_names=[f"{sample.source}: {sample.train}" for sample in stored],
     )
 
 
-def labelled_test(batches: Sequence[Intercepts], names: Sequence[str]) -> Labelled:
+def dataset_of(batches: Sequence[Intercepts], seed: int, top_up: int | None) -> Dataset:
+    """Labelled trains alone, with nothing of the library."""
+    said = [(emitter or "").strip() for batch in batches for emitter in batch.emitters]
+    called = [name for batch in batches for name in batch.names]
+    if not (said and all(said)):
+        which = f'train "{called[said.index("")]}" has no label' if said else "there is no train"
+        raise WorkbenchError(
+            f"Of the trains to learn from, {which}. Give each an emitter, in a column so named."
+        )
+    labels, count = _numbered(said), len(said)
+    return Dataset(
+        names := sorted(set(said)),
+        [()] * len(names),
+        samples=Labelled(Trains.concat([batch.trains for batch in batches]), labels),
+        recordings=np.arange(count),
+        said_modes=_numbered([mode or "" for batch in batches for mode in batch.modes]),
+        confirmed=np.zeros(count, bool),
+        top_up=top_up or 0,
+        top_up_noises=TOP_UP_NOISES,
+        seed=seed,
+        sample_names=called,
+    )
+
+
+def labelled_test(
+    batches: Sequence[Intercepts], names: Sequence[str], known_in: str = "the library"
+) -> Labelled:
     """A train whose label is empty, or is no emitter of the library, is a stranger."""
     labels = {name: label for label, name in enumerate(names)}
     said = [(emitter or "").strip() for batch in batches for emitter in batch.emitters]
@@ -64,7 +91,7 @@ def labelled_test(batches: Sequence[Intercepts], names: Sequence[str]) -> Labell
         )
     if foreign := sorted(set(said) - {"", *labels}):
         log.warning(
-            f'Labels not in the library, such as "{foreign[0]}": {len(foreign):,}. They count as strangers.'
+            f'Labels not in {known_in}, such as "{foreign[0]}": {len(foreign):,}. They count as strangers.'
         )
     truth = np.array([labels.get(name, NOBODY) for name in said], np.int64)
     return Labelled(Trains.concat([batch.trains for batch in batches]), truth)

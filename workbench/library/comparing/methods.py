@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
@@ -10,18 +10,25 @@ from workbench.errors import WorkbenchError, no_such
 from workbench.library.analysis.simulating import SimulationMethods
 from workbench.library.base import Pulses, Reading, TableReading
 from workbench.library.keywords import in_python_spelling
+from workbench.library.record_list import RecordList
 from workbench.library.training.models import ModelMethods
 from workbench.store import samples
 
 if TYPE_CHECKING:
     from workbench.evaluation import RecordingResult, Result
     from workbench.evaluation.trials import Methods
+    from workbench.intake.intercepts import Intercepts
+
+    Experiment = Callable[[Methods, Mapping[str, Sequence[Any]]], list[Result]]
 
 DEFAULT_PAIRS = ("pri-match", "mean-shift:interval-tree")
 OF_RECORDINGS = ("deinterleavers", "seconds", "radars", "scan", "measured", "truth")
 """Any of these makes `evaluate` compare deinterleavers."""
+OF_SAMPLES = ("folds", "top_up")
 
 Names = str | Sequence[str]
+Pairs = Any
+"""One method or a list: text such as `"histogram:svm"`, a plugin's class or instance, or a tuple of two."""
 Sweeps = Mapping[str, Any] | Names
 """`{"missing": [0, 0.3]}`, or as on the command line: `"missing=0,0.3"`."""
 
@@ -29,9 +36,12 @@ Sweeps = Mapping[str, Any] | Names
 class EvaluationMethods(SimulationMethods, ModelMethods):
     def evaluate(
         self,
-        pairs: Names = (),
+        pairs: Pairs = (),
         *,
+        train: Pulses = None,
         test: Pulses = None,
+        folds: int | Sequence[Any] | None = None,
+        top_up: int | None = None,
         sweeps: Sweeps | None = None,
         condition: Mapping[str, Any] | None = None,
         settings: Mapping[str, Any] | None = None,
@@ -39,15 +49,19 @@ class EvaluationMethods(SimulationMethods, ModelMethods):
         repeats: int = 1,
         seed: int = 0,
         **options: Any,
-    ) -> list[Any]:
+    ) -> RecordList[Any]:
         """How well each pair, such as "histogram:svm" or "pri-match", names trains that it was not taught.
 
         They are those of `test`, with its `labels` if it has none; or simulated, if a condition such as
-        `missing=0.3` is given or swept, or there are no samples; or else the stored samples, held out in
-        turn. It takes every option of the command. With `deinterleaver` or `seconds` it is
-        `evaluate_recordings`, and with `paper=True` it is `evaluate_paper`.
+        `missing=0.3` is given or swept, or there are no samples; or else the samples, held out in turn.
+        `train`, with its `train_labels` if it has none, is taught in place of the library. `folds` is a
+        count, or each train's fold. `top_up` adds simulated trains to an emitter with fewer samples.
+
+        It takes every option of the command. With `deinterleaver` or `seconds` it is `evaluate_recordings`,
+        and with `paper=True` it is `evaluate_paper`.
         """
         given = {"pairs": pairs or None, "test": test, "sweeps": sweeps or None, "settings": settings or None}
+        given |= {"train": train, "folds": folds, "top_up": top_up}
         more = {"deinterleaver": "deinterleavers", "pair": "pairs", "sweep": "sweeps", "figure": "figures"}
         options = in_python_spelling(options, more, beside={**(condition or {}), **given})
         options |= {"repeats": repeats, "seed": seed} | ({"times_only": True} if times_only else {})
@@ -58,12 +72,16 @@ class EvaluationMethods(SimulationMethods, ModelMethods):
             raise WorkbenchError(f"{_flag(name)} needs --paper.")
         if options.keys() & {*OF_RECORDINGS} or _sweeps(options.get("sweeps")).keys() & {*OF_RECORDINGS}:
             return self.evaluate_recordings(**options)
-        return self._evaluate_trains(**options)
+        return RecordList(self._evaluate_trains(**options))
 
     def compare_models(self, *, held_out: bool = False, sweeps: Sweeps | None = None) -> list[Result]:
         """Each is taught afresh, and tested on the same simulated trains, or on `held_out` samples."""
         from workbench.evaluation import Condition
 
+        if held_out and not self._has_samples():
+            raise WorkbenchError(
+                "The library has no samples to hold out. Add some, or test on simulated trains."
+            )
         simulated = None if held_out or sweeps else {"missing": Condition().missing}
         results = []
         for model in self.models():
@@ -79,7 +97,7 @@ class EvaluationMethods(SimulationMethods, ModelMethods):
 
     def evaluate_paper(
         self,
-        pairs: Names = (),
+        pairs: Pairs = (),
         *,
         figures: int | Sequence[int] = (),
         without: Names = (),
@@ -88,24 +106,26 @@ class EvaluationMethods(SimulationMethods, ModelMethods):
         settings: Mapping[str, Any] | None = None,
         repeats: int = 1,
         seed: int = 0,
-    ) -> list[Result]:
+    ) -> RecordList[Result]:
         """The paper's experiments (figures 4 to 8), with these pairs beside its methods. Needs no data.
 
         `without` leaves methods out. `samples` and `tests` are the trains of each radar: 500 and 200.
         """
-        from workbench.evaluation.pairs import methods_of
+        from workbench.evaluation.pairs import methods_of, pairs_of
         from workbench.evaluation.paper import paper_pairs, rerun_paper
 
         _check_seed(seed)
-        added = {pair.removeprefix(":"): pair for pair in _listed(pairs)}
-        methods = methods_of(self.plugins, paper_pairs(_listed(without)) | added, settings or {})
+        added = {pair.name: pair for pair in pairs_of(self.plugins, pairs)}
+        methods = methods_of(self.plugins, {**paper_pairs(_listed(without)), **added}, settings or {})
         chosen = [figures] if isinstance(figures, int) else figures
-        return rerun_paper(methods, chosen, repeats, seed, self.progress, samples=samples, tests=tests)
+        return RecordList(
+            rerun_paper(methods, chosen, repeats, seed, self.progress, samples=samples, tests=tests)
+        )
 
     def evaluate_recordings(
         self,
-        deinterleavers: Names = (),
-        pairs: Names = (),
+        deinterleavers: Pairs = (),
+        pairs: Pairs = (),
         *,
         test: Pulses = None,
         truth: Pulses = None,
@@ -115,12 +135,13 @@ class EvaluationMethods(SimulationMethods, ModelMethods):
         repeats: int = 1,
         seed: int = 0,
         **options: Any,
-    ) -> list[RecordingResult]:
+    ) -> RecordList[RecordingResult]:
         """How well each deinterleaver splits a recording, and how well `recognize` then does with each pair.
 
         The recording is `test`, whose own columns or `truth` say who sent each pulse. Or `repeats` of them
         are simulated, with the options of `simulate_recording`.
         """
+        from workbench.evaluation.pairs import pairs_of
         from workbench.library.comparing import recordings
         from workbench.library.comparing.pipelines import SIMULATION, compare
 
@@ -136,22 +157,21 @@ class EvaluationMethods(SimulationMethods, ModelMethods):
             unused |= {name: 1 for name, given in (("repeats", repeats != 1), ("seed", seed)) if given}
             _allow(options | unused, TableReading.__optional_keys__, "with a test file")
             source = recordings.Recorded(self, test, truth, options)
-        return compare(
-            self, source, _listed(deinterleavers), _listed(pairs), settings or {}, swept, times_only
-        )
+        splitting, naming = (pairs_of(self.plugins, each) for each in (deinterleavers, pairs))
+        return RecordList(compare(self, source, splitting, naming, settings or {}, swept, times_only))
 
     def _evaluate_trains(
         self,
         *,
-        pairs: Names = DEFAULT_PAIRS,
+        pairs: Pairs = DEFAULT_PAIRS,
         sweeps: Sweeps | None = None,
         settings: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> list[Result]:
         from workbench.evaluation import Condition
-        from workbench.evaluation.pairs import methods_of, variants_of
+        from workbench.evaluation.pairs import methods_of, pairs_of, variants_of
 
-        pairs, settings, swept = _listed(pairs), settings or {}, _sweeps(sweeps)
+        pairs, settings, swept = pairs_of(self.plugins, pairs), settings or {}, _sweeps(sweeps)
         methods = methods_of(self.plugins, pairs, settings)
         of_conditions = {name: swept.pop(name) for name in [*swept] if name in Condition.model_fields}
         known = {*Condition.model_fields, *(name for each in methods.values() for name in each.setting_names)}
@@ -179,50 +199,87 @@ class EvaluationMethods(SimulationMethods, ModelMethods):
         ]
 
     def _experiment(
-        self,
-        swept: bool,
-        *,
-        test: Pulses = None,
-        labels: Sequence[Any] | None = None,
-        times_only: bool = False,
-        repeats: int,
-        seed: int,
-        **options: Any,
-    ) -> Callable[[Methods, Mapping[str, Sequence[Any]]], list[Result]]:
+        self, swept: bool, *, times_only: bool = False, repeats: int, seed: int, **options: Any
+    ) -> Experiment:
         """A function that tests methods, along any sweeps of the conditions."""
         from workbench.evaluation import Condition
-        from workbench.evaluation.held_out import evaluate_held_out, evaluate_on
         from workbench.evaluation.sweeps import evaluate_simulated, sweep_points
-        from workbench.evaluation.trials import times_alone, without_bands
-        from workbench.library.comparing.inputs import dataset_in, labelled_test, modes_in
-        from workbench.library.training.labelling import with_labels
+        from workbench.evaluation.trials import without_bands
+        from workbench.library.comparing.inputs import modes_in
 
         _check_seed(seed)
         condition = {name: options.pop(name) for name in Condition.model_fields if name in options}
-        _allow(options, TableReading.__optional_keys__)
-        if test is None:
-            _allow(options | ({} if labels is None else {"labels": labels}), (), "without --test")
-        elif swept or condition:
-            raise WorkbenchError("Evaluate either on a test file or on simulated trains, not both.")
-        if test is None and (swept or condition or not self._has_samples()):
-            with self.database.reading() as db:
-                names, stated = modes_in(db)
-            modes, base = without_bands(stated) if times_only else stated, Condition().changed(**condition)
-            return lambda methods, sweeps: evaluate_simulated(
-                methods, names, modes, sweep_points(base, sweeps), repeats, seed, self.progress
-            )
-        if repeats != 1:
+        brought = options.keys() & {"train", "test"}
+        if brought and (swept or condition):
             raise WorkbenchError(
-                "Only simulated trains can be drawn again. Leave --repeats out, or add --sweep."
+                f"Evaluate either on a {max(brought)} file or on simulated trains, not both."
             )
+        if brought or (not (swept or condition) and self._has_samples()):
+            return self._recorded_experiment(times_only, repeats, seed, **options)
+        _allow(
+            options,
+            (),
+            "without --test" if options.keys().isdisjoint(OF_SAMPLES) else "with simulated trains",
+        )
         with self.database.reading() as db:
-            dataset = dataset_in(db, seed).times_alone() if times_only else dataset_in(db, seed)
+            names, stated = modes_in(db)
+        modes, base = without_bands(stated) if times_only else stated, Condition().changed(**condition)
+        return lambda methods, sweeps: _under(
+            evaluate_simulated(
+                methods, names, modes, sweep_points(base, sweeps), repeats, seed, self.progress
+            ),
+            times_only=times_only,
+        )
+
+    def _recorded_experiment(
+        self,
+        times_only: bool,
+        repeats: int,
+        seed: int,
+        *,
+        train: Pulses = None,
+        test: Pulses = None,
+        folds: int | Sequence[Any] | None = None,
+        top_up: int | None = None,
+        **options: Any,
+    ) -> Experiment:
+        from workbench.evaluation.held_out import evaluate_held_out, evaluate_on
+        from workbench.evaluation.trials import times_alone
+        from workbench.library.comparing.inputs import dataset_in, dataset_of, labelled_test
+        from workbench.library.training.labelling import with_labels
+        from workbench.library.training.training_set import check_top_up
+
+        def read(pulses: Pulses, labels: str) -> list[Intercepts]:
+            return with_labels(self._read(pulses, cast(Reading, reading), labelled=True), options.get(labels))
+
+        reading = {name: value for name, value in options.items() if name in TableReading.__optional_keys__}
+        given = {"labels": test, "train_labels": train} | dict.fromkeys(
+            reading, test if train is None else train
+        )
+        for name in options:
+            if given.get(name) is None:
+                _allow([name], (), "without --train" if name == "train_labels" else "without --test")
+        check_top_up(top_up or 0)
+        if train is None:
+            with self.database.reading() as db:
+                dataset, source = dataset_in(db, seed, top_up), self.database.name
+        else:
+            taught = read(train, "train_labels")
+            dataset, source = dataset_of(taught, seed, top_up), taught[0].source
+        dataset = dataset.times_alone() if times_only else dataset
+        about = {"train": source, "times_only": times_only}
         if test is None:
-            return lambda methods, _: evaluate_held_out(methods, dataset, self.progress)
-        batches = with_labels(self._read(test, cast(Reading, options), labelled=True), labels)
-        tested, called = labelled_test(batches, dataset.names), [n for each in batches for n in each.names]
+            return lambda methods, _: _under(
+                evaluate_held_out(methods, dataset, self.progress, folds, repeats), **about
+            )
+        _allow(["folds"] * (folds is not None) + ["repeats"] * (repeats != 1), (), "with a test file")
+        batches = read(test, "labels")
+        tested = labelled_test(batches, dataset.names, "the library" if train is None else "the training set")
         tested = tested._replace(trains=times_alone(tested.trains)) if times_only else tested
-        return lambda methods, _: evaluate_on(methods, dataset, tested, called, self.progress)
+        called, about["test"] = [name for each in batches for name in each.names], batches[0].source
+        return lambda methods, _: _under(
+            evaluate_on(methods, dataset, tested, called, self.progress), **about
+        )
 
     def _has_samples(self) -> bool:
         with self.database.reading() as db:
@@ -232,12 +289,16 @@ class EvaluationMethods(SimulationMethods, ModelMethods):
 PAPER_OPTIONS = ("pairs", "figures", "without", "samples", "tests", "settings", "repeats", "seed")
 
 
-def _allow(options: Mapping[str, Any], allowed: Any, where: str = "") -> None:
+def _under(results: list[Result], **conditions: Any) -> list[Result]:
+    return [replace(each, conditions=each.conditions | conditions) for each in results]
+
+
+def _allow(options: Iterable[str], allowed: Any, where: str = "") -> None:
     """No option is passed over: one that has no use here is an error."""
     from workbench.evaluation import Condition
 
     known = {*PAPER_OPTIONS, *OF_RECORDINGS, *Condition.model_fields, *TableReading.__optional_keys__}
-    known |= {"test", "labels", "sweeps", "times_only"}
+    known |= {"test", "labels", "train", "train_labels", "folds", "top_up", "sweeps", "times_only"}
     for name in options:
         if name not in allowed:
             if name not in known:

@@ -7,7 +7,7 @@ what a user gets, tracks included.
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from shutil import rmtree
 from tempfile import TemporaryDirectory, mkdtemp
@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 
 from workbench.errors import WorkbenchError, no_such
-from workbench.evaluation.pairs import as_reported, deinterleavers_of, methods_of
+from workbench.evaluation.pairs import Pair, as_reported, deinterleavers_of, methods_of
 from workbench.evaluation.recordings import (
     CLUTTER,
     Outcome,
@@ -63,8 +63,8 @@ class Point(NamedTuple):
 def compare(
     base: Base,
     source: Source,
-    deinterleavers: Sequence[str],
-    pairs: Sequence[str],
+    deinterleavers: Sequence[str | Pair],
+    pairs: Sequence[str | Pair],
     settings: Mapping[str, Any],
     sweeps: Mapping[str, Sequence[Any]],
     times_only: bool,
@@ -85,8 +85,8 @@ def compare(
 def _points(
     library: Base,
     source: Source,
-    deinterleavers: Sequence[str],
-    pairs: Sequence[str],
+    deinterleavers: Sequence[str | Pair],
+    pairs: Sequence[str | Pair],
     settings: Mapping[str, Any],
     sweeps: Mapping[str, Sequence[Any]],
 ) -> Iterator[Point]:
@@ -126,6 +126,7 @@ class _Bench:
     total: int
     _done: int = 0
     _trained: dict[str, Path] = field(default_factory=dict)
+    _taught: dict[str, dict[str, float]] = field(default_factory=dict)
     _rehearsed: set[tuple[str, str]] = field(default_factory=set)
 
     def run(self, point: Point, source: Source) -> list[RecordingResult]:
@@ -148,7 +149,16 @@ class _Bench:
                     scores.setdefault((name, pair), []).append(score(outcome))
                 self._done += 1
         return [
-            summarise(name, pair, point.experiment, point.value, saw, every)
+            replace(
+                summarise(name, pair, point.experiment, point.value, saw, every),
+                taught=self._taught[repr(point.pairs[pair])] if pair else {},
+                settings={
+                    plugin.name: plugin.model_dump(mode="json")
+                    for plugin in (working[name], *(point.pairs[pair].plugins if pair else ()))
+                },
+                seed=source.seed,
+                conditions=source.conditions(point.changes) | {"times_only": self.times_only},
+            )
             for (name, pair), every in scores.items()
             if name in working
         ]
@@ -216,9 +226,11 @@ class _Bench:
             if pair.classifier.learns_from != "modes" and self.library.count_samples():
                 scratch.add_samples(self.library.samples())
             settings = {f"{plugin.name}.{key}": value for plugin in pair.plugins for key, value in plugin}
-            scratch.train(
+            done = scratch.train(
                 "compared", pair.extractor.name if pair.extractor else None, pair.classifier.name, settings
             )
+        modes = sum(len(each.emitter.modes) for each in copies) * (pair.classifier.learns_from == "modes")
+        self._taught[repr(pair)] = {"samples": done.samples, "simulated": done.simulated, "modes": modes}
         return path
 
     def _opened(self, path: Path) -> "Library":

@@ -11,8 +11,9 @@ import polars as pl
 
 from workbench.errors import WorkbenchError, no_such
 from workbench.evaluation.recordings import CLUTTER, Truth
-from workbench.evaluation.sweeps import MOST_REPEATS
-from workbench.intake.intercepts import Layout
+from workbench.evaluation.sweeps import MOST_REPEATS, check_repeats
+from workbench.intake.files import name_of
+from workbench.intake.intercepts import MEMORY, Layout
 from workbench.intake.sources import raw_table, series_of
 from workbench.intake.table import PulseTable
 from workbench.library.analysis.simulating import SimulationMethods
@@ -56,8 +57,10 @@ class Simulated:
     experiment = "simulated"
 
     def __post_init__(self) -> None:
-        if not 1 <= self.count <= MOST_REPEATS:
-            raise WorkbenchError(f"repeats must be from 1 to {MOST_REPEATS}.")
+        check_repeats(self.count)
+
+    def conditions(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        return {"seconds": USUAL_SECONDS, **self.options, **changes, "repeats": self.count}
 
     def check(self, changes: Mapping[str, Any]) -> None:
         """Refuse before the first trial what would fail at a later one."""
@@ -92,8 +95,11 @@ class Recorded:
     recording: Pulses
     truth: Pulses
     reading: Mapping[str, Any]
-    count = 1
+    count, seed = 1, 0
     experiment = "test-file"
+
+    def conditions(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        return {"test": name_of(self.recording) if isinstance(self.recording, str | PathLike) else MEMORY}
 
     def check(self, changes: Mapping[str, Any]) -> None:
         """A file has no conditions to change."""

@@ -19,6 +19,7 @@ from workbench.filters import Filters
 from workbench.library.base import Place, Pulses, Reading, checked_name
 from workbench.library.keywords import layout_of
 from workbench.library.recognition.workers import Workers
+from workbench.library.record_list import RecordList
 from workbench.library.training.models import ModelMethods
 from workbench.records import FileOutcome, Recognition
 from workbench.runtime.paths import legible, origin_of
@@ -69,7 +70,7 @@ class RecognitionMethods(ModelMethods):
         source: str | None = None,
         listening: Any = None,
         **reading: Unpack[Reading],
-    ) -> list[Recognition]:
+    ) -> RecordList[Recognition]:
         """One result for each train, in order. A recording has a train for each radar, mode and minute.
 
         `start` is the time of TOA zero. `source` is the name to store, in place of the file's.
@@ -77,9 +78,8 @@ class RecognitionMethods(ModelMethods):
         """
         job = self._job(model, save, site, start, reading, _table_of(listening, reading))
         with self._workers(job) as workers:
-            return self._prepare(
-                trains, checked_name(source, "a source") if source else "", job, workers
-            )().results
+            name = checked_name(source, "a source") if source else ""
+            return RecordList(self._prepare(trains, name, job, workers)().results)
 
     def recognize_files(
         self,
@@ -154,7 +154,7 @@ class RecognitionMethods(ModelMethods):
         using: str | None = None,
         every: bool = False,
         **filters: Unpack[Filters],
-    ) -> list[Recognition]:
+    ) -> RecordList[Recognition]:
         """Recognise stored trains again, `using` a model. Earlier answers stay.
 
         Those that are now unknown are taken, unless ids, a verdict, an emitter or `every` say otherwise.
@@ -173,7 +173,7 @@ class RecognitionMethods(ModelMethods):
             subjects = _open_to_rerun(db, chosen, by_id=len(ids) > 0)
         subjects.sort(key=lambda subject: subject.first_run)
         loaded = self._loaded_model(job.version_id, job.library_revision)
-        results: list[Recognition] = []
+        results = RecordList[Recognition]()
         for _, group in groupby(subjects, lambda subject: subject.first_run):
             self.progress("Recognising again", len(results), len(subjects))
             own = list(group)
@@ -311,6 +311,7 @@ class RecognitionMethods(ModelMethods):
                 version = models.by_id(db, version_id)
             return LoadedModel.load(self.database, self.plugins, version, library_revision)
 
+        self.plugins.when_replaced.append(load.cache_clear)
         return load
 
 

@@ -232,7 +232,7 @@ class FirstRun(RunBuilder):
             if isinstance(part, Intercepts):
                 self._run.source = self._run.source or part.source
                 self._run.plugins, self._run.metadata = dict(part.plugins), dict(part.metadata)
-                self._dated = part.dated
+                self._dated, self._run.read_as = part.dated, dict(part.read_as) or None
                 if self._table and not number:
                     log.warning("%s marks out its own trains, so --listening is not used.", part.source)
                 yield partial(self._loaded_model.answer, part.trains, part.names)
@@ -257,6 +257,7 @@ class FirstRun(RunBuilder):
                 run.source = run.source or recording.source
                 run.plugins, run.metadata = recording.plugins.as_data(), dict(recording.metadata)
                 self._listening = RunListening(recording, run.source, self._overlap.place, self._table)
+                run.read_as = recording.plugins.read_as or None
             taken = self._overlap.taken_from(db, window) if self._saving else NOTHING_TAKEN
         assert self._listening
         stated = self._listening.stated_for(window)

@@ -14,7 +14,7 @@ from workbench.text.wording import counted
 
 if TYPE_CHECKING:
     from workbench.library.recognition.loaded_model import LoadedModel
-    from workbench.plugin import State
+    from workbench.plugin import Classifier, Extractor, State
 
 BUILT_IN = "pri-match"
 TOP_UP = 100  # Trains. The paper's accuracy levels off at about this many for each radar.
@@ -24,8 +24,8 @@ class ModelMethods(Base):
     def train(
         self,
         name: str,
-        extractor: str | None = None,
-        classifier: str | None = None,
+        extractor: str | type[Extractor] | None = None,
+        classifier: str | type[Classifier] | None = None,
         settings: Mapping[str, Any] | None = None,
         *,
         top_up: int | None = None,
@@ -40,6 +40,9 @@ class ModelMethods(Base):
         name = checked_name(name, "a model")
         if name == BUILT_IN:
             raise WorkbenchError(f'"{BUILT_IN}" is built in, and needs no training. Choose another name.')
+        extractor, classifier = (
+            self.plugins.name_of(each) if each else None for each in (extractor, classifier)
+        )
         pipeline = Pipeline.choose(self.plugins, extractor, classifier, settings)
         if top_up is not None and pipeline.classifier.learns_from == "modes":
             raise WorkbenchError(f"{pipeline.classifier.name} reads modes, not trains. Leave --top-up out.")

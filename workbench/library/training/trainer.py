@@ -9,9 +9,9 @@ from workbench.errors import WorkbenchError
 from workbench.library.training import recipes
 from workbench.library.training.fitting import Fitter, Learned
 from workbench.library.training.training_set import (
-    MOST_SIMULATED,
     TOP_UP_NOISES,
     TrainingSet,
+    check_top_up,
     training_set_in,
 )
 from workbench.plugin.pipeline import Pipeline, blaming
@@ -36,8 +36,7 @@ class Trainer:
     top_up: int
 
     def __post_init__(self) -> None:
-        if not 0 <= self.top_up < MOST_SIMULATED:
-            raise WorkbenchError(f"top-up must be from 0 to {MOST_SIMULATED - 1:,}.")
+        check_top_up(self.top_up)
         with self.database.reading() as db:
             self._revisions = emitters.library_revision(db), samples.revision(db)
             self._training_set = training_set_in(db, self.top_up)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.errors import WorkbenchError
 from workbench.pri import Mode, Noise, parse_mode
 from workbench.pri.simulation import simulate
 from workbench.pulses import Ints, Trains
@@ -58,6 +59,11 @@ class TrainingSet(NamedTuple):
         """Batches of about so many trains, which keep those of one label together."""
         starts = np.unique(self.labels.searchsorted(self.labels[::about])).tolist()
         return (self.take(slice(*run)) for run in pairwise([*starts, len(self.keys)]))
+
+
+def check_top_up(top_up: int) -> None:
+    if not 0 <= top_up < MOST_SIMULATED:
+        raise WorkbenchError(f"top-up must be from 0 to {MOST_SIMULATED - 1:,}.")
 
 
 def training_set_in(db: Transaction, top_up: int) -> TrainingSet:

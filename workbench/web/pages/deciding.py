@@ -64,7 +64,7 @@ def decide(
         return track_page(request, library, id, query, Refused(problem, form, taken))
     queue, filters = query.given(Queue), query.given(TrackFilters)
     undo = url(f"/tracks/{id}/undo", queue, seen=library.track_mark(id))
-    offer = rerun_offer(library) if form.action in ("register", "extend") else None
+    offer = rerun_offer(library) if form.action in ("register", "extend") else ()
     # A decision that was said again is the one to undo, provided that it is still the latest.
     standing = [each.action for each in library.track_decisions(id) if not each.undone]
     undoable = done or standing[-1:] == [
@@ -78,6 +78,12 @@ def decide(
     if following:
         return redirect(request, url(f"/tracks/{following}", queue, previous=id), notice)
     return redirect(request, url("/", filters), notice._replace(text=f"{notice.text} That was the last."))
+
+
+@router.get("/register")
+def after_refusal(request: Request, id: int) -> Response:
+    """A refused form is shown at its own address, from which the page then renews itself."""
+    return redirect(request, f"/tracks/{id}?{request.url.query}")
 
 
 @router.post("/undo", dependencies=CHANGE)

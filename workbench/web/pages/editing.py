@@ -290,9 +290,9 @@ def _submit(
             holder = library.emitter_id(form.name), library.emitter(form.name)
         return _form(request, library, template, form, problem=Problem.of(error), holder=holder)
     id = form.id or library.emitter_id(done.emitter)
-    offer = rerun_offer(library) if isinstance(form, TypedMode) and done.action != "unchanged" else None
+    offer = rerun_offer(library) if isinstance(form, TypedMode) and done.action != "unchanged" else ()
     return redirect(
-        request, url("/emitter", id=id), _notice(id, done)._replace(warnings=warnings, offer=offer)
+        request, url("/emitter", id=id), _notice(id, done)._replace(warnings=warnings, offers=offer)
     )
 
 

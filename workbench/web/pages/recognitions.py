@@ -31,6 +31,11 @@ class Listing(Filters):
     before: int | None = None
 
 
+class Rerun(Filters):
+    every: bool = False
+    """Whether trains that have a name are taken too."""
+
+
 @router.get("/recognitions")
 def listing(request: Request, library: Served, query: Annotated[Listing, Query()]) -> Response:
     filters = query.given(Filters)
@@ -51,21 +56,34 @@ def download(library: Served, query: Annotated[Filters, Query()]) -> Response:
 
 
 @router.post("/recognitions/rerun", dependencies=[WRITABLE])
-def rerun(request: Request, library: Served, query: Annotated[Filters, Query()]) -> Response:
-    filters = query.given() | {"verdict": "unknown", "history": None, "removed": None}
+def rerun(request: Request, library: Served, query: Annotated[Rerun, Query()]) -> Response:
+    filters = query.given(Filters) | {"history": None, "removed": None}
+    filters |= {} if query.every else {"verdict": "unknown"}
     back = url("/recognitions", filters)
+    what = "train" if query.every else "unknown train"
 
     def work() -> Visit:
-        results = library.rerun(**filters)
-        changed = Counter(r.verdict for r in results if r.standing == "current" and r.verdict != "unknown")
-        parts = [f"{count:,} now {verdict}" for verdict, count in changed.items()]
+        earlier = library.recognitions(**filters | {"unreviewed": True})
+        before = {_train(each): (each.verdict, each.emitter) for each in earlier}
+        results = library.rerun(every=True, **filters)
+        changed = Counter(
+            (each.emitter if query.every else None) or each.verdict
+            for each in results
+            if each.standing == "current" and before.get(_train(each)) != (each.verdict, each.emitter)
+        )
+        parts = [f"{count:,} now {answer}" for answer, count in changed.most_common()]
         parts.append(f"{len(results) - changed.total():,} unchanged")
         runs = sorted({each.run for each in results if each.run})
         undo = f"/recognitions/rerun/undo?{'&'.join(f'run={id}' for id in runs)}"
-        text = f"Recognised {counted(len(results), 'unknown train')} again: {', '.join(parts)}."
+        text = f"Recognised {counted(len(results), what)} again: {', '.join(parts)}."
         return Visit(back, Notice(text, undo=undo if 0 < len(runs) <= MOST_UNDONE else None))
 
-    return begin(request, "Recognising the unknowns again", back, work)
+    return begin(request, "Recognising again", back, work)
+
+
+def _train(answer: Recognition) -> object:
+    """The same for every answer about one train."""
+    return answer.site, answer.source, answer.train, answer.first_toa_us, answer.pulses
 
 
 @router.post("/recognitions/rerun/undo", dependencies=CHANGE)
@@ -76,10 +94,15 @@ def undo_rerun(request: Request, library: Served, run: Annotated[list[int], Quer
     )
 
 
-def rerun_offer(library: Library) -> tuple[str, str] | None:
-    """For a notice, once the library has a new mode."""
-    waiting = library.count_recognitions(most=1, verdict="unknown", unreviewed=True)
-    return ("Recognise the unknowns again", "/recognitions/rerun") if waiting else None
+def rerun_offer(library: Library) -> list[tuple[str, str]]:
+    """For a notice, once the library has a new mode. Its trains may be unknown, or wrongly named."""
+    waiting = partial(library.count_recognitions, most=1, unreviewed=True)
+    offers = {
+        ("Recognise the unknowns again", "/recognitions/rerun"): waiting(verdict="unknown"),
+        ("Recognise named ones again too", "/recognitions/rerun?every=true"): waiting(verdict="match")
+        or waiting(verdict="ambiguous"),
+    }
+    return [offer for offer, is_due in offers.items() if is_due]
 
 
 def csv_response(results: Iterable[Recognition], name: str) -> Response:

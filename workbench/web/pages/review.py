@@ -58,6 +58,12 @@ def one(request: Request, library: Served, id: int, query: Annotated[Visit, Quer
     return _page(request, library, id, query)
 
 
+@router.get("/{id}/register")
+def after_refusal(request: Request, id: int) -> Response:
+    """A refused form is shown at its own address, from which a zoom then starts."""
+    return redirect(request, f"/recognitions/{id}?{request.url.query}")
+
+
 @router.get("/{id}/estimate", dependencies=PICTURE)
 def estimate(library: Served, id: int, query: Annotated[Zoom, Query()]) -> Response:
     """Apart from its page, as estimating takes a moment."""
@@ -82,6 +88,7 @@ def review(
         field = "emitter" if form.action == "correct" else "mode" if form.action == "extend" else "new"
         taken = isinstance(error, NameTakenError) or form.action == "extend"
         return _page(request, library, id, query, Refused(Problem.of(error, field), form, taken))
+    following = following or library.next_recognition(id, newer=not query.oldest_first, **waiting)  # Skipped.
     if following is None:
         return redirect(
             request,

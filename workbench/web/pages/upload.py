@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any
+from pathlib import PurePath
+from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, File, Form, Query, Request, Response, UploadFile
 from pydantic import Field
@@ -24,6 +25,21 @@ router = APIRouter()
 
 RUNS, MOST_UNSAVED = 15, 200
 NOT_USED = "-"
+HOLDINGS = {
+    "toa": "Arrival time",
+    "pri": "Interval",
+    "rf": "Frequency",
+    "pw": "Pulse width",
+    "pa": "Level",
+    "aoa": "Bearing",
+    "train": "Train",
+    "date": "Date",
+    "offset": "Frequency offset",
+    "bandwidth": "Bandwidth",
+    "sweep": "Sweep",
+}
+"""What a column can be said to hold."""
+OTHER_HALF = {".sigmf-meta": ".sigmf-data", ".sigmf-data": ".sigmf-meta"}
 SCRIPTED = "workbench-scripted"  # A script would follow a redirect unseen, and so use up its notice.
 
 
@@ -37,17 +53,34 @@ class Mapping(Recognizing):
     holds: list[str] = Field(default_factory=list)
     measured_in: list[str] = Field(default_factory=list)
 
+    def chosen_units(self) -> dict[str, str]:
+        pairs = zip(self.holds, self.measured_in, strict=False)
+        return {quantity: unit for quantity, unit in pairs if NOT_USED not in (quantity, unit)}
+
+    def with_later_units(self, before: Recognizing) -> Self:
+        """A unit may be both typed and chosen above its column. The one that is new since `before` stays."""
+        chosen, typed = self.chosen_units(), self.typed_units()
+        was_chosen = before.chosen_units() if isinstance(before, Mapping) else {}
+        retyped = {
+            key for key in typed if self.unit != before.unit and chosen.get(key) == was_chosen.get(key)
+        }
+        pairs = zip(self.holds, self.measured_in, strict=False)
+        later = {
+            "measured_in": [NOT_USED if quantity in retyped else unit for quantity, unit in pairs],
+            "unit": [f"{key}={unit}" for key, unit in typed.items() if key in retyped or key not in chosen],
+        }
+        return self.model_copy(update=later)
+
     def as_options(self, columns: Sequence[Column]) -> Recognizing:
         chosen = [quantity for quantity in self.holds if quantity != NOT_USED]
         if len(chosen) > len(set(chosen)):
             raise FieldError(
                 "Two columns are said to hold the same thing. Set one of them to “not used”.", "column"
             )
-        left_out = {each.quantity for each in columns if each.quantity and each.quantity not in chosen}
+        left_out = {each.quantity for each in columns if each.quantity in HOLDINGS} - {*chosen}
         column = [f"{quantity}={index}" for index, quantity in enumerate(self.holds) if quantity != NOT_USED]
-        column += [f"{quantity}=none" for quantity in sorted(left_out)]
-        pairs = zip(self.holds, self.measured_in, strict=False)
-        unit = [f"{quantity}={unit}" for quantity, unit in pairs if NOT_USED not in (quantity, unit)]
+        column += [f"{quantity}=none" for quantity in sorted(map(str, left_out))]
+        unit = [f"{quantity}={unit}" for quantity, unit in self.chosen_units().items()]
         return Recognizing(
             **self.given(Recognizing) | {"column": column or self.column, "unit": unit + self.unit}
         )
@@ -100,6 +133,7 @@ def retry(request: Request, library: Served, key: str, form: Annotated[Mapping, 
     headings = [[column.name for column in columns] for columns in layouts]
     alike = [each for each, own in zip(batch.waiting, headings, strict=True) if own == headings[0]]
     try:
+        form = form.with_later_units(batch.waiting[0].form)
         options = form.as_options(layouts[0])
     except WorkbenchError as error:
         return _page(request, library, batch, form, Problem.of(error))
@@ -154,12 +188,32 @@ def _recognize(library: Library, sent: Sent, options: Recognizing) -> None:
     except DatabaseError:
         raise
     except WorkbenchError as error:
-        sent.problem = _about_columns(Problem.of(error, field))
+        sent.problem = (None if field else _lone_half(sent, options)) or _about_columns(
+            Problem.of(error, field)
+        )
         return
     known = sum(0 < (each.run or 0) <= newest for each in results)
     sent.summary = verdicts_text(results) + f" {known:,} of them had been stored before." * bool(known)
     sent.run = max((each.run or 0 for each in results), default=0) or None
     sent.unsaved = [] if sent.run else results[:MOST_UNSAVED]
+
+
+def _lone_half(sent: Sent, options: Recognizing) -> Problem | None:
+    """The server cannot look in the sender's folder for the other file of a SigMF recording."""
+    other = OTHER_HALF.get(sent.path.suffix.lower())
+    if (
+        not other
+        or options.samples
+        or any(
+            each.name != sent.path.name and each.stem == sent.path.stem for each in sent.path.parent.iterdir()
+        )
+    ):
+        return None
+    advice = " Or, if that is lost, give the sample type and rate below." * (other == ".sigmf-meta")
+    return Problem(
+        f"{sent.source} is half of a SigMF recording. Upload it again together with "
+        f"{PurePath(sent.source).with_suffix(other)}: choose or drop both files at once.{advice}"
+    )
 
 
 def _about_columns(problem: Problem) -> Problem:
@@ -180,6 +234,7 @@ def _page(
         batch=batch,
         form=form,
         columns=library.first_rows(batch.waiting[0].path) if batch.waiting else [],
+        holdings=HOLDINGS,
         dimensions={name: quantity.dimension for name, quantity in QUANTITIES.items()},
         models=library.model_names(),
     )

@@ -61,7 +61,7 @@ export function sendWithProgress(form) {
   });
 }
 
-/** Offers only the units of what the column is said to hold. */
+/** Offers only the units of what the column is said to hold. Of a typed unit and a chosen one, the later stays. */
 export function chooseUnit(column) {
   const [holds, unit] = all("select", column);
   const offer = () => {
@@ -72,4 +72,8 @@ export function chooseUnit(column) {
   };
   holds.addEventListener("change", offer);
   offer();
+  const typed = unit.form.elements.unit;
+  const its = () => new RegExp(`(^|[;,\\s]+)${holds.value}\\s*=\\s*[^;,]*?(?=$|[;,]|\\s+\\w+=)`, "i");
+  unit.addEventListener("change", () => unit.selectedIndex && (typed.value = typed.value.replace(its(), "").replace(/^[;,\s]+/, "")));
+  typed.addEventListener("input", () => its().test(typed.value) && (unit.selectedIndex = 0));
 }

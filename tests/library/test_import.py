@@ -209,8 +209,9 @@ def test_an_export_of_release_0_2_is_known_by_its_revision(library, file):
     library.add_emitter("a", pri=1000)
     mark = "r" + digest(emitter("a"))[:12]
     library.edit_emitter("a", rf=2800)
-    library.import_emitters(library_file(file, emitter("a", 900, revision=mark)))
-    assert (pri_of(library, "a"), library.emitter("a").modes[0]["rf_mhz"]) == (900, 2800)
+    library.import_emitters(library_file(file, emitter("b", 900, revision=mark)))
+    (found,) = library.emitters()
+    assert (found.name, pri_of(library, "b"), found.modes[0]["rf_mhz"]) == ("b", 900, 2800)
 
 
 def test_a_starter_overwrites_no_emitter_of_ones_own(library):

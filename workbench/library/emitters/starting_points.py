@@ -146,17 +146,19 @@ def _may_be_renamed(subject: Subject, sync: bool) -> bool:
 def _with_renames(
     db: Transaction, found: Sequence[Subject], taken: set[int], path: str | None, sync: bool
 ) -> Iterator[Subject]:
-    """An entry with no uid is an emitter that the file lacks, if it has just that one's modes."""
-    missing = {
-        json.dumps(each.definition["modes"]): each.id
-        for each in emitters.all_live(db)
-        if each.id not in taken and each.definition["modes"]
-    }
+    """An entry with no uid may be an emitter that the file lacks: one with its revision, or its modes."""
+
+    def signs(lineage: str | None, definition: Data) -> list[str]:
+        by_modes = [json.dumps(definition["modes"])] if sync and definition["modes"] else []
+        return [*(parts_of(mark)[1] for mark in marks_in(lineage)), *by_modes]
+
+    lacking = (each for each in emitters.all_live(db) if each.id not in taken)
+    missing = {sign: each.id for each in lacking for sign in signs(each.lineage, each.definition)}
     for subject in found:
-        modes = json.dumps(subject.entry.definition["modes"])
-        if _may_be_renamed(subject, sync) and modes in missing:
-            (known,) = _known(db, {missing[modes]}).values()
-            if (start := known.start_of(subject.entry, path)) or sync:
-                del missing[modes]
-                subject = Subject(subject.entry, known, start)
+        entry = subject.entry
+        ids = (missing[sign] for sign in signs(entry.revision, entry.definition) if sign in missing)
+        if _may_be_renamed(subject, sync) and (id := next((id for id in ids if id not in taken), None)):
+            taken.add(id)
+            (known,) = _known(db, {id}).values()
+            subject = Subject(entry, known, known.start_of(entry, path))
         yield subject

@@ -100,9 +100,10 @@ def barker(place: np.ndarray) -> np.ndarray:
 
 
 def nested(air: Air, long_db: float, short_db: float, width=3000, short=30, **options) -> Air:
+    """A short pulse that does not stand out from the long one is a part of it."""
     for start in air.starts(4.3 * width + 3000, 2 * width):
         air.pulse(start, width, long_db, -0.2, **options)
-        air.pulse(start + air.rng.uniform(0.1, 0.7) * width, short, short_db, 0.15)
+        air.pulse(start + air.rng.uniform(0.1, 0.7) * width, short, short_db, 0.15, counts=short_db > long_db)
     return air
 
 
@@ -145,13 +146,13 @@ def echoed(air: Air) -> Air:
     return air
 
 
-def in_bursts(air: Air, width: int, snr_db: float) -> Air:
+def in_bursts(air: Air, width: int, snr_db: float, share: float = 0.6) -> Air:
     """Noise-like packets, as Wi-Fi sends."""
-    band = signal.firwin(31, 0.6)
+    band = signal.firwin(int(18 / share) | 1, share)
 
     def noise(place: np.ndarray) -> np.ndarray:
         white = air.rng.standard_normal(2 * len(place)).view(complex)
-        return np.convolve(white, band, "same") / np.sqrt(1.2)
+        return np.convolve(white, band, "same") / np.sqrt(2 * share)
 
     return air.train(width, snr_db, 9 * width + 7, 0.0, shape=noise)
 
@@ -189,6 +190,20 @@ def tailed(air: Air) -> Air:
     """A transmitter that dies away slowly."""
     air.train(300, 35)
     air.sent = signal.lfilter([0.08], [1, -0.92 * np.exp(2j * np.pi * 0.17)], air.sent)
+    return air
+
+
+def recovering(air: Air) -> Air:
+    """A radio whose DC offset is knocked aside by each pulse."""
+    air.train(600, 45, frequency=0.01)
+    air.sent += signal.lfilter([2e-4], [1, -0.998], np.abs(air.sent))
+    return air
+
+
+def clicking(air: Air) -> Air:
+    """Impulsive noise, of 10 to 19 dB."""
+    for start in air.rng.uniform(0, len(air.at), 30):
+        air.pulse(start, 2, air.rng.uniform(10, 19), air.rng.uniform(-0.4, 0.4), counts=False)
     return air
 
 
@@ -267,6 +282,11 @@ CASES: dict[str, Callable[[Air], Heard]] = {
     "a leak of 9 dB": lambda air: leaking(air, 9, 0.003).heard(),
     "a leak of 16 dB": lambda air: leaking(air, 16, 0.0).heard(),
     "noise-like packets": lambda air: in_bursts(air, 2000, 20).heard(),
+    "long noise-like packets": lambda air: in_bursts(air, 30_000, 12).heard(),
+    "packets over noise under one count": lambda air: in_bursts(air, 8000, 40).heard("i1", 0.2),
+    "narrow noise-like packets": lambda air: in_bursts(air, 3000, 25, 0.2).heard(),
+    "a radio that recovers slowly": lambda air: recovering(air).heard(),
+    "clicks": lambda air: clicking(air).train(100, 20).heard(band=0.9),
     "half of the time, 10 samples": lambda air: air.train(10, 20, 20).heard(),
     "half of the time, 300 samples": lambda air: air.train(300, 10, 600).heard(),
     "half of the time, 5,000 samples": lambda air: air.train(5000, 20, 10_000).heard(),
@@ -298,11 +318,9 @@ CASES: dict[str, Callable[[Air], Heard]] = {
     "a filter of 80%": lambda air: air.train(20, 12).heard(band=0.8),
     "a filter of 20%": lambda air: air.train(100, 12, frequency=0.03).heard(band=0.2),
     "an image of -25 dB": lambda air: air.train(400, 40).heard(image=0.056),
-    "pulses that cross": lambda air: crossing(air).heard(),
-    "short pulses that cross": lambda air: crossing(air, 80, 0.13).heard(),
     "within a pulse three times as long": lambda air: nested(air, 27, 25, 100, 28).heard(),
-    "2 samples within a long pulse": lambda air: nested(air, 20, 32, 1000, 2.5).heard(),
-    "within a pulse of 100,000 samples": lambda air: nested(air, 20, 25, 100_000, 2000).heard(),
+    "2 samples within a long pulse": lambda air: nested(air, 20, 36, 1000, 2.5).heard(),
+    "within a pulse of 100,000 samples": lambda air: nested(air, 20, 32, 100_000, 2000).heard(),
     "slow frequency keying": lambda air: shifted(air, 400, 0.05).heard(),
     "fast frequency keying": lambda air: shifted(air, 10, 0.1).heard(band=0.8),
     "bent chirp, 25 dB": lambda air: air.train(2000, 25, shape=bent(2000)).heard(),

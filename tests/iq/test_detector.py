@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.air import CASES, Air, barker, chirp, score
-from workbench.iq import Detections
+from benchmarks.air import CASES, Air, barker, chirp, crossing, in_bursts, score
+from workbench.iq import Detections, as_complex, as_pairs
 from workbench_plugins.detector import Adaptive
 
 RATE_HZ = 1e6  # Frames hand over after 2²⁰ samples.
@@ -88,6 +88,101 @@ def test_values_that_are_no_numbers_cost_no_pulse():
     assert score(truth, found_in(samples))[:2] == (1, 0)
 
 
+@pytest.mark.parametrize(("width", "apart"), [(600, 0.3), (80, 0.13), (600, 0.02)])
+def test_the_beat_of_two_pulses_that_cross_is_not_cut_into_more(width, apart):
+    samples, truth = crossing(Air(9, 200_000), width, apart).heard()
+    assert len(truth) / 2 <= len(found_in(samples).start) <= len(truth)
+
+
+@pytest.mark.parametrize(("sweep", "frequency"), [(0.87, 0.0), (-0.3, 0.1), (0.02, -0.3), (0, 0.2)])
+def test_a_sweep_and_its_bandwidth_are_measured(sweep, frequency):
+    found = found_in(
+        Air(1, 50_000).train(2000, 30, None, frequency, shape=chirp(2000, sweep)).heard().samples
+    )
+    assert found.frequency == pytest.approx([frequency] * 6, abs=0.002)
+    assert found.sweep == pytest.approx(sweep, rel=0.02)
+    powers = np.fft.fftshift(np.abs(np.fft.fft(chirp(2000, sweep)(np.arange(2000) / 2000), 1 << 15)) ** 2)
+    low, high = np.searchsorted(powers.cumsum() / powers.sum(), [0.005, 0.995]) / len(powers)
+    assert found.bandwidth == pytest.approx(high - low, rel=0.02, abs=0.002)
+    assert not found.off_band.any()
+
+
+def test_a_noise_like_packet_has_a_bandwidth_and_no_sweep():
+    found = found_in(in_bursts(Air(1, 100_000), 2000, 20).heard().samples)
+    assert found.bandwidth == pytest.approx(0.63, abs=0.04)
+    assert found.sweep.tolist() == [0] * 5
+
+
+def test_a_sweep_through_the_radios_band_is_marked():
+    def passed(place):
+        return chirp(6000, 3)(place) / (1 + (3 * np.abs(place - 0.5) / 0.42) ** 40)
+
+    found = found_in(Air(1, 100_000).train(6000, 25, None, 0, shape=passed).heard().samples)
+    assert found.off_band.tolist() == [1] * 4
+    assert found.sweep == pytest.approx(0.84, abs=0.03)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1"])
+def test_a_pulse_that_clips_is_marked(dtype):
+    air = Air(1, 20_000).train(50, 25, 10_000).train(50, 40, 7000)
+    assert found_in(air.heard(dtype, 3).samples).clipped.tolist() == [1, 0, 1, 0, 1]
+
+
+def scene(seed):
+    """Pulses of all widths, at 15 to 40 dB, in the second half of 60,000 samples."""
+    air = Air(seed, 60_000)
+    for start in range(30_000, 58_000, 2000):
+        width, frequency = 10 ** air.rng.uniform(0.9, 3), air.rng.uniform(-0.3, 0.3)
+        air.pulse(start, width, air.rng.uniform(15, 40), frequency, chirp(width, air.rng.choice([0, 0.2])))
+    return air
+
+
+def assert_same(found, expected, samples=0.02):
+    assert len(found.start) == len(expected.start) == 14
+    np.testing.assert_allclose(found[:2], expected[:2], atol=samples)
+    np.testing.assert_allclose(found.level_db, expected.level_db, atol=0.1)
+    assert (found.frequency - expected.frequency) * found.width == pytest.approx(0, abs=0.1)
+
+
+law = settings(max_examples=20, derandomize=True)
+
+
+@law
+@given(st.integers(0, 1000), st.floats(-30, 30), st.sampled_from(["<f4", "<f8"]))
+def test_scale_changes_no_pulse(seed, decades, dtype):
+    found = found_in(scene(seed).heard(dtype, 10**decades).samples)
+    assert_same(
+        found._replace(level_db=found.level_db - 20 * decades), found_in(scene(seed).heard("<f4", 1).samples)
+    )
+
+
+@law
+@given(st.integers(0, 1000), st.sampled_from(["u1", "<i2", "<u2", "<i4", "<f4", "<f8"]))
+def test_the_type_of_sample_changes_no_pulse(seed, dtype):
+    counts, kind = scene(seed).heard("i1", 1.2).samples, np.dtype(dtype)
+    full_scale = 1 if kind.kind == "f" else 2 ** (8 * kind.itemsize - 1)
+    assert_same(found_in(((counts / 128 + (kind.kind == "u")) * full_scale).astype(kind)), found_in(counts))
+
+
+@law
+@given(st.integers(0, 1000), st.floats(-0.5, 0.5))
+def test_a_shift_in_frequency_changes_only_the_carriers(seed, shift):
+    samples = scene(seed).heard().samples
+    found = found_in(as_pairs(as_complex(samples) * np.exp(2j * np.pi * shift * np.arange(len(samples)))))
+    assert_same(found._replace(frequency=(found.frequency - shift + 0.5) % 1 - 0.5), found_in(samples), 0.1)
+
+
+@law
+@given(st.integers(0, 1000), st.floats(0.5, 4.3), st.floats(0, 70), st.floats(1.2, 10), st.booleans())
+def test_what_lies_elsewhere_changes_no_pulse(seed, decades, snr_db, spacing, noise_like):
+    air, width = scene(seed), 10**decades
+    shape = (lambda place: air.rng.standard_normal(2 * len(place)).view(complex)) if noise_like else None
+    for start in np.arange(100, 25_000 - width, max(spacing * width, 20)):
+        air.pulse(start, width, snr_db, 0.31, shape)
+    found = np.array(found_in(air.heard(counts=3).samples))
+    assert_same(Detections(*found[:, found[0] > 29_000]), found_in(scene(seed).heard(counts=3).samples), 0.1)
+
+
 def test_weak_pulses_can_be_left_out():
     samples = Air(8, 100_000).train(50, 10, 5000).train(20, 25, 10_000, -0.2).heard().samples
     assert set(found_in(samples).width.round(-1)) == {20, 50}
@@ -104,6 +199,6 @@ def test_any_jumble_gives_sound_pulses(seed):
         shape = rng.choice([None, barker, chirp(width, rng.uniform(-1, 1))])
         air.pulse(rng.uniform(-width / 2, count), width, rng.uniform(-10, 50), rng.uniform(-0.5, 0.5), shape)
     found = found_in(air.tone(rng.uniform(-60, 30), rng.uniform(-0.5, 0.5)).heard().samples).checked()
-    assert np.isfinite(found).all()
+    assert np.isfinite(found._replace(bandwidth=found.width)).all()
     assert (np.diff([-1, *found.start, count]) >= 0).all()
     assert (np.abs(found.frequency) <= 0.5).all()

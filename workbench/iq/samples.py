@@ -11,6 +11,7 @@ from workbench.pulses import Floats
 
 Samples = NDArray[Any]
 """A row of I and Q for each sample, in the file's own type: converting them all would halve the speed."""
+UNMEASURED: Floats = np.array(np.nan)
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Capture:
     """When the first sample was taken: Unix time if that is known, and else from the recording's start."""
     count: int | None = None
     """How many samples it has, if that is known."""
+    start_is_sure: bool = True
+    """False if the file's clock may have kept local time. A start that the user gives then replaces it."""
 
 
 class Detections(NamedTuple):
@@ -38,15 +41,28 @@ class Detections(NamedTuple):
     """Relative to full scale."""
     frequency: Floats
     """Of the pulse's middle, in cycles a sample from the centre: −0.5 to 0.5."""
+    bandwidth: Floats = UNMEASURED
+    """The band that holds 99% of its power, in cycles a sample. Like those below, it may be left out."""
+    sweep: Floats = UNMEASURED
+    """By how many cycles a sample its frequency rises from its start to its end."""
+    clipped: Floats = UNMEASURED
+    """1 if it reached full scale, and else 0."""
+    off_band: Floats = UNMEASURED
+    """1 if it ran off the edge of the radio's band, and else 0."""
 
     @classmethod
     def concat(cls, parts: Iterable["Detections"]) -> Self:
         """Several as one."""
-        return cls(*np.concatenate([np.empty((len(cls._fields), 0)), *parts], axis=1))
+        return cls(*np.concatenate([np.empty((len(cls._fields), 0)), *map(cls._filled, parts)], axis=1))
+
+    def _filled(self) -> "Detections":
+        return Detections(
+            *(np.full(len(self.start), np.nan) if each is UNMEASURED else each for each in self)
+        )
 
     def checked(self) -> "Detections":
         """As arrays of floats, if they keep the contract."""
-        columns = Detections(*(np.asarray(column, np.float64) for column in self))
+        columns = Detections(*(np.asarray(column, np.float64) for column in self._filled()))
         if any(column.shape != (len(columns.start),) for column in columns):
             raise ValueError("its columns must be flat and equally long")
         if not (np.isfinite(columns.start).all() and (columns.width > 0).all()):

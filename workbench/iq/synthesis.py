@@ -29,7 +29,9 @@ def sampled(sent: Iterable[Sent], count: int, noise_db: float, seed: int) -> Ite
         stop = min(first + CHUNK, count)
         while (not len(due) or due[-1, 0] < stop + EDGE) and (batch := next(batches, None)):
             phases = rng.random(len(batch.pulses.start))
-            due = np.vstack([due, np.column_stack(np.broadcast_arrays(*batch.pulses, batch.sweep, phases))])
+            due = np.vstack(
+                [due, np.column_stack(np.broadcast_arrays(*batch.pulses[:4], batch.sweep, phases))]
+            )
         signal = rng.standard_normal(2 * (stop - first), np.float32).view(np.complex64)
         signal *= np.float32(10 ** (noise_db / 20) / np.sqrt(2))
         for start, width, level_db, frequency, sweep, phase in due[: due[:, 0].searchsorted(stop + EDGE)]:

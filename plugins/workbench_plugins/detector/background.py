@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from workbench_plugins.detector.cells import (
     LARGEST,
     LEVEL,
     MEAN,
-    TAIL,
+    RAYLEIGH_GEOMETRIC,
     Survey,
     correct,
     quiet_rows,
@@ -37,8 +37,12 @@ from workbench_plugins.detector.signal import (
 PROBES = 16  # Cells, spread over the frame, in which carriers are sought and the noise's colour is measured.
 ROUNDING_POWER = 0.25  # In counts². It keeps noise under one count from reading as none.
 STEP_TAIL = 1.5  # In counts². Such noise is rare steps, and steps of 3 or 4 counts are among them.
-DYNAMIC_RANGE = 1e-8  # Of the strongest probe. Made-up signals may have no noise at all.
-SMOOTHED_CELLS = 9  # So bursts of noise count as floor from 5 cells up.
+DYNAMIC_RANGE = 1e-8  # Of most samples' power. Made-up signals may have no noise at all.
+SMOOTHED_CELLS = 9
+JUMP = (
+    1.6  # In power, over one cell or two. Only a pulse or a step of the gain makes the level change so fast.
+)
+FEWEST_QUIET = 0.4  # Of the cells, once carriers are taken out.
 OCTAVES = 9  # Of window lengths in the noise's tables.
 INDEPENDENT = 0.2  # A correlation this low is harmless.
 LAGS = np.arange(2 ** (OCTAVES - 1))
@@ -46,27 +50,52 @@ PAIRS = (np.maximum(1 - LAGS / 2 ** np.arange(OCTAVES)[:, None], 0) * np.where(L
 """For each length of window: its pairs of samples at each lag, over its length."""
 
 
-def cleaned(parts: list[Samples], space: Workspace) -> tuple[Signal, Noise]:
+class Scale(NamedTuple):
+    """How a cleaned signal relates to what the radio recorded."""
+
+    full: float
+    offset: complex
+
+
+def cleaned(parts: list[Samples], space: Workspace) -> tuple[Signal, Noise, Scale]:
     """The frame without its DC offset and carriers, and its noise. Blocks' energies go to the workspace."""
-    probes = _probes(parts)
     zero, full_scale = zero_and_full_scale(parts[0].dtype)
-    least = float(_least_power(probes, parts[0].dtype) / full_scale**2)
-    offset = _dc_offset(probes - complex(zero, zero)) + complex(zero, zero)
-    frequencies = np.array([0.0, *carriers_in((probes - np.complex64(offset)) / np.float32(full_scale))])
-    signal, survey = _surveyed(parts, offset, full_scale, least, frequencies, space)
-    tracks, is_clear = tracks_of(frequencies, survey.amplitudes, survey.levels, _lowest_nearby(survey.levels))
+    probes, unit = _probes(parts, zero)
+    least, offset = _least_power(probes, parts[0].dtype, unit), _dc_offset(probes)
+    zero_at = offset + complex(zero, zero) / unit
+    for carriers_sought in (carriers_in(probes - np.complex64(offset)), []):
+        frequencies = np.array([0.0, *carriers_sought])
+        signal, survey = _surveyed(parts, zero_at, unit, least, frequencies, space)
+        tracks = _corrected(signal, frequencies, survey, space)
+        floor, quiet = _floor(survey.readings, least)
+        # A keyed frequency makes lines too, but taking them out leaves pieces of it in most cells.
+        if not carriers_sought or len(quiet) > FEWEST_QUIET * len(floor):
+            break
+    correlated, variance, lag = _colour(signal, floor, quiet, survey.readings[:, MEAN])
+    tail = np.maximum(correlated, STEP_TAIL * least / ROUNDING_POWER / floor.min())
+    carriers = np.column_stack([frequencies, [np.abs(track).max() ** 2 for track in tracks.T]])
+    return (
+        signal,
+        Noise(floor, tail, variance, lag, carriers[carriers[:, 1] > 0]),
+        Scale(full_scale / unit, offset),
+    )
+
+
+def _corrected(signal: Signal, frequencies: Table, survey: Survey, space: Workspace) -> Complexes:
+    """Take out the DC's drift, and the carriers under long pulses. Gives their amplitudes in each cell."""
+    is_clear = _is_background(survey.levels, survey.readings)
+    tracks = tracks_of(frequencies, survey.amplitudes, survey.levels, is_clear)
     surplus = np.where(is_clear[:, None], 0, tracks - survey.amplitudes)
     surplus[:, 0] = tracks[:, 0]
     correct(signal, surplus, survey, space)
-    floor, quiet = _floor(survey.readings)
-    correlated, variance, lag, correlation = _colour(signal, floor, quiet, survey.readings[:, MEAN])
-    tail = np.maximum(correlated, STEP_TAIL * least / ROUNDING_POWER / floor.min())
-    carriers = np.column_stack([frequencies, np.abs(tracks).max(axis=0) ** 2])
-    return signal, Noise(floor, correlated, tail, variance, lag, correlation, carriers[carriers[:, 1] > 0])
+    return tracks
 
 
-def _probes(parts: list[Samples]) -> Complexes:
-    """Rows of one cell each, in the file's own counts. A very short frame is one row."""
+def _probes(parts: list[Samples], zero: float) -> tuple[Complexes, float]:
+    """Rows of one cell each, and their unit in the file's own counts. A very short frame is one row.
+
+    The unit is a power of two near the size of most samples, so no scale of floats is too large or too small.
+    """
     total = sum(map(len, parts))
     length, count = min(CELL, total), min(max(total // CELL, 1), PROBES)
     starts = [(total - length) * probe // max(count - 1, 1) for probe in range(count)]
@@ -75,23 +104,25 @@ def _probes(parts: list[Samples]) -> Complexes:
     for start in starts:  # A pipe's frame has hundreds of parts.
         low, high = bisect(ends, start) - 1, bisect(ends, start + length)
         pieces += between(parts[low:high], start - ends[low], start + length - ends[low])
-    values = np.concatenate(pieces)
-    if values.dtype.kind == "f":
-        values = np.where(np.abs(values) < LARGEST, values, 0)
-    return values.astype(np.float32).view(np.complex64).reshape(-1, length)
+    values = np.concatenate(pieces) - np.float64(zero)
+    sizes = _sizes(values[:: len(values) // 512 + 1])
+    if not len(sizes):  # Made-up signals may be silent between their pulses.
+        sizes = np.concatenate(list(map(_sizes, parts)))
+    unit = 2.0 ** np.frexp(quantile(sizes, 0.5) if len(sizes) else 1)[1]
+    values = np.where(np.abs(values) < LARGEST * unit, values / unit, 0)
+    return values.astype(np.float32).view(np.complex64).reshape(-1, length), float(unit)
 
 
-def _least_power(probes: Complexes, dtype: np.dtype[Any]) -> float:
+def _sizes(values: Table) -> Table:
+    return np.asarray(np.abs(values[np.isfinite(values) & (values != 0)]), np.float64)
+
+
+def _least_power(probes: Complexes, dtype: np.dtype[Any], unit: float) -> float:
     """From the converter's step, which shows in the values even where they were scaled or made floats."""
-    values = np.sort(probes.real[:: max(len(probes) // 2, 1)], axis=None)
-    steps, peak = np.diff(values), float(np.abs(probes.view(np.float32)).max())
-    # No converter has under 8 bits. Floats past 2 must be counts.
-    coarsest = (1 if peak > 2 else 1 / 127) if dtype.kind == "f" else 256.0 ** (dtype.itemsize - 1)
-    finest = 0 if dtype.kind == "f" else 1
-    if not steps.any():  # Silence, or no noise: the converter's step is unknown.
-        return ROUNDING_POWER * (finest or 1e-4 * (peak or 1)) ** 2
-    step = min(float(steps[steps > 0].min()), coarsest)
-    return max(ROUNDING_POWER * step**2, DYNAMIC_RANGE * (values[-1] - values[0]) ** 2)
+    steps = np.diff(np.unique(probes.real[:: max(len(probes) // 2, 1)]))
+    if len(steps):
+        return max(ROUNDING_POWER * min(float(steps.min()), 2.0) ** 2, DYNAMIC_RANGE)
+    return DYNAMIC_RANGE if dtype.kind == "f" else ROUNDING_POWER / unit**2
 
 
 def _dc_offset(probes: Complexes) -> complex:
@@ -108,7 +139,7 @@ def _dc_offset(probes: Complexes) -> complex:
 def _surveyed(
     parts: list[Samples],
     offset: complex,
-    full_scale: float,
+    unit: float,
     least: float,
     frequencies: Table,
     space: Workspace,
@@ -116,43 +147,62 @@ def _surveyed(
     total = sum(map(len, parts))
     signal, cells = Signal(space.whole.i[:total], space.whole.q[:total]), max(total // CELL, 1)
     amplitudes = np.empty((cells, len(frequencies)), np.complex64)
-    survey = Survey(least, tones_of(frequencies), amplitudes, np.empty(cells), np.empty((cells, 4)))
+    survey = Survey(least, tones_of(frequencies), amplitudes, np.empty(cells), np.empty((cells, 3)))
     # The nudge keeps any sample from being exactly zero, which marks one that a pulse has claimed.
-    zero, at = offset + 3e-7 * (abs(offset) or 1e-6), 0
+    zero, at = offset + 3e-7 * (abs(offset) + 1), 0
     for part in parts:
         # Each type of array costs a compilation, so the rare ones share that of floats.
-        values = part.reshape(-1).astype(part.dtype if part.dtype.char in "bBh" else np.float32, copy=False)
-        values = values.view()
+        values, scale = part.reshape(-1).view(), 1 / unit
+        if part.dtype.char not in "bBhf" or not 1e-30 < unit < 1e30:
+            values, scale = (values * np.float64(scale)).clip(-LARGEST, LARGEST).astype(np.float32), 1.0
         values.flags.writeable = False
-        take_in(values, at, 1 / full_scale, zero, signal, survey, space)
+        take_in(values, at, scale, zero, signal, survey, space)
         at += len(part)
     return signal, survey
 
 
-def _lowest_nearby(levels: Table) -> Table:
-    """An opening: it follows slopes and steps, and passes under whatever is no longer than a pulse."""
+def _is_background(levels: Table, readings: Table) -> NDArray[np.bool_]:
+    """Which cells lie under no long pulse. The background may drift, but only a pulse jumps up and back."""
+    # An opening follows slopes and steps, and passes under whatever is no longer than a pulse.
     length = min(WIDEST_PULSE // CELL + 4, len(levels) - 1) | 1
-    lowest: Table = ndimage.maximum_filter1d(
-        ndimage.minimum_filter1d(levels, length, mode="constant"), length
+    before, after = levels[[0, -1]] * _is_noise(readings[[0, -1]])  # Noise goes on beyond the frame.
+    padded = np.concatenate([np.full(length, before), levels, np.full(length, after)])
+    lowest = ndimage.maximum_filter1d(ndimage.minimum_filter1d(padded, length), length)[length:-length]
+    logs = np.log(np.concatenate([levels[:1], levels, levels[-1:]]))
+    jumps = np.abs(logs[2:] - logs[:-2]) > np.log(JUMP)
+    runs = np.cumsum(jumps | np.roll(jumps, 1) | (np.abs(np.diff(logs[:-1])) > np.log(JUMP)))
+    is_background: NDArray[np.bool_] = np.bincount(runs, levels < JUMP * lowest)[runs] > 0
+    return is_background
+
+
+def _is_noise(readings: Table) -> NDArray[np.bool_]:
+    """Which cells have Rayleigh's envelope. That of a pulse is steadier."""
+    level, geometric, mean = readings.T[[LEVEL, GEOMETRIC, MEAN]]
+    is_noise: NDArray[np.bool_] = (np.abs(geometric / level - RAYLEIGH_GEOMETRIC) < 0.09) & (
+        mean > 0.85 * level
     )
-    return lowest
+    return is_noise
 
 
-def _floor(readings: Table) -> tuple[Table, NDArray[np.intp]]:
+def _floor(readings: Table, least: float) -> tuple[Table, NDArray[np.intp]]:
     """The noise's power in each cell, and the cells in which it could be read."""
-    levels, shape = readings[:, LEVEL], readings[:, GEOMETRIC] / readings[:, LEVEL]
-    # Noise has a Rayleigh envelope at any gain. The envelope of a pulse is steadier.
-    is_rayleigh = (shape > 0.47) & (shape < 0.65) & (readings[:, TAIL] > 0.025)
-    quiet = np.flatnonzero(is_rayleigh | (levels < RAISED * _lowest_nearby(levels)))
+    levels = readings[:, LEVEL]
+    is_quiet = _is_background(levels, readings)
+    if (
+        levels.min() < RAISED * least
+        and (is_noise := _is_noise(readings) & (levels > JUMP * least)).mean() > 0.5
+    ):
+        is_quiet |= is_noise  # Lost samples were filled with zeros, and the noise between is no packet.
+    quiet = np.flatnonzero(is_quiet)
     smoothed = ndimage.median_filter(levels[quiet], min(SMOOTHED_CELLS, len(quiet)), mode="mirror")
     floor = np.interp(np.arange(len(levels)), quiet, smoothed)
     return ndimage.maximum_filter1d(floor, 3), quiet  # A step in gain lies somewhere within its cell.
 
 
-def _colour(
-    signal: Signal, floor: Table, quiet: NDArray[np.intp], means: Table
-) -> tuple[Table, Table, int, complex]:
+def _colour(signal: Signal, floor: Table, quiet: NDArray[np.intp], means: Table) -> tuple[Table, Table, int]:
     """Those fields of `Noise`: from the quietest or the loudest noise, whichever is worse."""
+    empty = quiet[means[quiet] < RAISED * floor[quiet]]
+    quiet = empty if len(empty) else quiet
     by_floor, few = quiet[np.argsort(floor[quiet], kind="stable")], min(PROBES // 2, len(quiet))
     choices = (by_floor[: 3 * few], by_floor[-3 * few :])
     cells = np.concatenate(
@@ -171,4 +221,4 @@ def _colour(
     correlated = fft.fft(PAIRS * correlations[:, None]).real.max(axis=(0, 2))
     independent = np.flatnonzero(sizes[:, :64].max(axis=0) < INDEPENDENT)
     lag = int(independent[0]) if len(independent) else 64
-    return correlated.astype(float), variance.astype(float), lag, complex(correlations[:, lag].mean())
+    return correlated.astype(float), variance.astype(float), lag

@@ -7,7 +7,6 @@ from scipy import fft, ndimage
 from workbench_plugins.detector.signal import (
     BLOCK,
     CELL,
-    RAISED,
     Complexes,
     Singles,
     Table,
@@ -19,6 +18,7 @@ MOST_CARRIERS = 6
 LEAST_CARRIER = 0.02  # Of the noise's power. A weaker carrier changes nothing.
 LINE_CONTRAST = 8  # A carrier's bin stands this far over the bins nearby.
 FILLED = 1.3  # Times their energy. The fades of a continuous signal gain less.
+MOST_FILLED = 0.25  # The share of the probes in which that shows, if a line is no carrier.
 WINDOW = np.hanning(CELL + 1)[:-1].astype(np.float32)
 
 
@@ -40,17 +40,18 @@ def carriers_in(probes: Complexes) -> list[float]:
         below, peak, above = np.sqrt(steady[[line - 1, line, (line + 1) % CELL]])
         place = line + 2 * (above - below) / (below + 2 * peak + above)  # Exact for a Hann window.
         frequencies.append((place / CELL + 0.5) % 1 - 0.5)
-    rows = probes[:: max(len(probes) // 4, 1)]
-    return [each for each in frequencies if abs(each) > 0.3 / CELL and not _is_pulsed(rows, each)]
+    return [each for each in frequencies if abs(each) > 0.3 / CELL and not _is_pulsed(probes, each)]
 
 
 def _is_pulsed(probes: Complexes, frequency: float) -> bool:
     """A dense train makes a line too. Taking that line out would fill the gaps between its pulses."""
     cos, sin = tones_of(np.array([frequency]))[0, :, :CELL]
-    turned = probes * (cos - 1j * sin)
-    both = np.stack([turned, turned - turned.mean(axis=1, keepdims=True)]).view(np.float32)
-    energies = (both**2).reshape(2, -1, 2 * BLOCK) @ np.ones(2 * BLOCK, np.float32)
-    return quantile(energies[1], 0.2) > FILLED * quantile(energies[0], 0.2)
+    blocks = (probes * (cos - 1j * sin)).reshape(len(probes), -1, 2 * BLOCK)
+    means, floats = blocks @ np.full(2 * BLOCK, 0.5 / BLOCK, np.complex64), blocks.view(np.float32)
+    line, whole = means.mean(axis=1, keepdims=True), np.einsum("ijk,ijk->ij", floats, floats) / (2 * BLOCK)
+    left = whole - np.abs(means) ** 2 + np.abs(means - line) ** 2
+    low, low_left = (np.sort(each)[:, each.shape[1] // 10] for each in (whole, left))
+    return bool((low_left > FILLED * low).mean() >= MOST_FILLED)
 
 
 def tones_of(frequencies: Table) -> Singles:
@@ -62,15 +63,12 @@ def tones_of(frequencies: Table) -> Singles:
 
 
 def tracks_of(
-    frequencies: Table, amplitudes: Complexes, levels: Table, lowest: Table
-) -> tuple[NDArray[np.complex64], NDArray[np.bool_]]:
-    """Each tone's amplitude in each cell, and the cells in which it could be measured.
+    frequencies: Table, amplitudes: Complexes, levels: Table, is_clear: NDArray[np.bool_]
+) -> NDArray[np.complex64]:
+    """Each tone's amplitude in each cell, from the clear ones in which it could be measured.
 
     It is carried on under any long pulse. That of DC, which comes first, is 0 unless it drifts.
     """
-    jumps = np.abs(np.diff(np.log(levels), prepend=0)) > np.log(RAISED)
-    runs = np.cumsum(jumps)  # A tone may drift up from the lowest level. Only a pulse jumps.
-    is_clear = np.bincount(runs, levels < RAISED * lowest)[runs] > 0
     clear, hidden, tracks = (
         np.flatnonzero(is_clear),
         np.flatnonzero(~is_clear),
@@ -89,7 +87,7 @@ def tracks_of(
     dc = tracks[clear, 0]
     if (
         len(clear) > 3
-        and (np.abs(dc[2:] + dc[1:-1] + dc[:-2]) ** 2 / lowest[clear[1:-1]]).max() < 9 * 2 * LEAST_CARRIER
+        and (np.abs(dc[2:] + dc[1:-1] + dc[:-2]) ** 2 / levels[clear[1:-1]]).max() < 9 * 2 * LEAST_CARRIER
     ):
         tracks[:, 0] = 0
-    return tracks, is_clear
+    return tracks

@@ -22,10 +22,11 @@ LARGEST = np.float32(1e8)  # Sums of squares of anything larger could overflow.
 RAYLEIGH_GEOMETRIC = 0.5615  # Noise power's geometric mean over its mean: exp(-γ).
 TRIM, TRIMMED_MEAN = 3.0, 0.8428  # Noise powers under 3 times their mean average 0.8428 of it.
 LOUD = 3.0  # Times the floor: a stretch of noise, even a narrow band of it, is seldom louder.
+MIDDLE = 256  # Samples. A carrier measured on so many leaves 0.4% of the noise's power behind.
 QUIET = 4.0  # Times the level: samples under this count towards a carrier.
 
-LEVEL, GEOMETRIC, MEAN, TAIL = range(4)
-"""What a survey says of a cell's power: its level without pulses, two means, and the share trimmed off."""
+LEVEL, GEOMETRIC, MEAN = range(3)
+"""What a survey says of a cell's power: its level without pulses, and two means."""
 
 
 class Survey(NamedTuple):
@@ -82,52 +83,63 @@ def correct(signal: Signal, surplus: NDArray[np.complex64], survey: Survey, spac
                 _subtract_tone(signal.i[start:stop], signal.q[start:stop], survey.tones[k], surplus[cell, k])
                 changed = True
         if changed:
-            _read_cell(signal, cell, start, stop, survey, space, True)
+            _read_cell(signal, cell, start, stop, survey, space)
 
 
 @inner
 def _survey_cell(signal: Signal, cell: int, start: int, stop: int, survey: Survey, space: Workspace) -> None:
-    i, q, powers = signal.i[start:stop], signal.q[start:stop], space.powers[: stop - start]
-    tones, amplitudes = survey.tones, survey.amplitudes[cell]
-    survey.levels[cell] = _read_cell(signal, cell, start, stop, survey, space, len(tones) == 1)
-    limit = np.float32(QUIET * survey.levels[cell])
-    amplitudes[0] = _quiet_mean(i, q, powers, limit)
-    if len(tones) > 1:
+    tones, amplitudes, first = survey.tones, survey.amplitudes[cell], (CELL - MIDDLE) // 2
+    if len(tones) > 1:  # A carrier is plain enough to be measured on the cell's middle.
+        i, q = (
+            signal.i[start + first : start + first + MIDDLE],
+            signal.q[start + first : start + first + MIDDLE],
+        )
+        powers = space.powers[:MIDDLE]
+        survey.levels[cell] = _levels(i, q, survey.least, powers, space.amplitudes)[LEVEL]
+        limit = np.float32(QUIET * survey.levels[cell])
+        amplitudes[0] = _quiet_mean(i, q, powers, limit)
         for k in range(1, len(tones)):
-            amplitudes[k] = _projection(i, q, powers, limit, tones[k, 0], tones[k, 1])
-            _subtract_tone(i, q, tones[k], amplitudes[k])
-        _read_cell(signal, cell, start, stop, survey, space, True)
+            amplitudes[k] = _projection(i, q, powers, limit, tones[k, 0, first:], tones[k, 1, first:])
+            _subtract_tone(signal.i[start:stop], signal.q[start:stop], tones[k], amplitudes[k])
+    _read_cell(signal, cell, start, stop, survey, space)
+    if len(tones) == 1:
+        survey.levels[cell], powers = survey.readings[cell, LEVEL], space.powers[: stop - start]
+        limit = np.float32(QUIET * survey.levels[cell])
+        amplitudes[0] = _quiet_mean(signal.i[start:stop], signal.q[start:stop], powers, limit)
 
 
 @inner
-def _read_cell(
-    signal: Signal, cell: int, start: int, stop: int, survey: Survey, space: Workspace, is_clean: bool
-) -> float:
-    """Its level. Of a clean cell, also note each block's energy and each stretch's product of neighbours."""
-    powers, energies = space.powers[: stop - start], space.energies[start // BLOCK : stop // BLOCK]
-    mean = fill_powers(signal.i[start:stop], signal.q[start:stop], np.float32(survey.least), powers) / len(
-        powers
-    )
-    level, geometric, tail = level_of(powers)
+def _read_cell(signal: Signal, cell: int, start: int, stop: int, survey: Survey, space: Workspace) -> None:
+    """Note its levels, each block's energy and each stretch's product of neighbours."""
+    powers, reading = space.powers[: stop - start], survey.readings[cell]
+    levels = _levels(signal.i[start:stop], signal.q[start:stop], survey.least, powers, space.amplitudes)
+    reading[LEVEL], reading[GEOMETRIC], reading[MEAN] = levels
+    _sum_blocks(powers, space.amplitudes, space.energies[start // BLOCK : stop // BLOCK])
+    for place in range(start // STRETCH, stop // STRETCH):
+        space.stretches[place], space.stretch_energies[place] = stretch_sum(signal, place, 1)
+
+
+@inner
+def _levels(
+    i: Singles, q: Singles, least: float, powers: Singles, scratch: Singles
+) -> tuple[float, float, float]:
+    """Fill in the samples' powers, and give the three readings of them."""
+    mean = _fill_powers(i, q, np.float32(least), powers) / len(powers)
+    level, geometric = _level_of(powers)
     # Where pulses of middling strength crowd a cell, trimming cannot shed them, but its blocks can.
-    is_crowded = geometric < 0.48 * mean and mean < 3 * level
-    if is_clean or is_crowded:
-        _sum_blocks(powers, space.amplitudes, energies)
-    if is_crowded:
+    if geometric < 0.48 * mean and mean < 3 * level:
+        energies = scratch[len(powers) : len(powers) + len(powers) // BLOCK]
+        _sum_blocks(powers, scratch, energies)
         quietest = _quietest(energies) / BLOCK
         level = quietest if quietest < level / 2.5 else level
-    reading = survey.readings[cell]
-    reading[LEVEL], reading[GEOMETRIC], reading[MEAN], reading[TAIL] = level, geometric, mean, tail
-    for place in range(start // STRETCH, stop // STRETCH if is_clean else 0):
-        note_stretch(signal, place, 1, space)
-    return level
+    return level, geometric, mean
 
 
 @inner
-def note_stretch(signal: Signal, place: int, lag: int, space: Workspace) -> None:
+def stretch_sum(signal: Signal, place: int, lag: int) -> tuple[complex, float]:
     """Its pairs reach back, since the next cell may not have been read."""
     start = place * STRETCH - (lag if place else 0)
-    space.stretches[place], space.stretch_energies[place] = lag_sum(signal, start, (place + 1) * STRETCH, lag)
+    return lag_sum(signal, start, (place + 1) * STRETCH, lag)
 
 
 @inner
@@ -139,8 +151,8 @@ def _span(signal: Signal, cell: int, cells: int) -> tuple[int, int]:
 @inner
 def _unpack(values: NDArray[Any], scale: np.float32, zero: np.complex64, i: Singles, q: Singles) -> None:
     for n in range(len(i)):
-        i[n] = (np.float32(values[2 * n]) - zero.real) * scale
-        q[n] = (np.float32(values[2 * n + 1]) - zero.imag) * scale
+        i[n] = np.float32(values[2 * n]) * scale - zero.real
+        q[n] = np.float32(values[2 * n + 1]) * scale - zero.imag
     for n in range(len(i) if values.itemsize == 4 else 0):
         i[n], q[n] = _finite(i[n]), _finite(q[n])
 
@@ -161,20 +173,20 @@ def quiet_rows(signal: Signal, cells: NDArray[np.intp], floor: Table) -> NDArray
 
 
 @inner
-def level_of(powers: Singles) -> tuple[float, float, float]:
-    """The mean power of the noise among pulses, the geometric mean, and the share of samples trimmed off."""
+def _level_of(powers: Singles) -> tuple[float, float]:
+    """The mean power of the noise among pulses, and the geometric mean."""
     geometric = _geometric_mean(powers.view(np.int32))
-    level, count = geometric / RAYLEIGH_GEOMETRIC, 0.0
+    level = geometric / RAYLEIGH_GEOMETRIC
     for _ in range(4):
         total, count = _sum_under(powers, np.float32(TRIM * level))
         earlier, level = level, total / count / TRIMMED_MEAN
         if level > 0.85 * earlier:
             break
-    return level, geometric, 1 - count / len(powers)
+    return level, geometric
 
 
 @vectorised
-def fill_powers(i: Singles, q: Singles, least: np.float32, powers: Singles) -> float:
+def _fill_powers(i: Singles, q: Singles, least: np.float32, powers: Singles) -> float:
     total = ZERO
     for n in range(len(powers)):
         powers[n] = power = i[n] * i[n] + q[n] * q[n] + least

@@ -1,51 +1,99 @@
-"""Where a pulse begins and ends, by the likelihood of "on" against "off" summed over its samples."""
+"""Where a pulse begins and ends: it goes on until a gap is likelier than a fade.
+
+Each sample's power is taken as exponential, as that of a noise-like packet is. No pulse fades more than that,
+so a steady, a coded, a clipped and a noise-like one all stay whole.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from workbench.compiled import inner
-from workbench_plugins.detector.cells import lag_sum
-from workbench_plugins.detector.signal import (
-    BLOCK,
-    LEAP,
-    STRETCH,
-    WIDEST_PULSE,
-    Noise,
-    Signal,
-    Workspace,
-    vectorised,
+from workbench_plugins.detector.signal import BLOCK, LEAP, Signal, vectorised
+
+CONTRAST = (
+    12.0  # "Off" is anything this far under a pulse's power, which puts the border at half its amplitude.
 )
-
-RAYLEIGH_MEAN = 0.886  # The mean amplitude of unit noise.
-CARRIER_MEMORY = 60  # Samples that show a carrier as strong as the noise, to a fiftieth of a cycle a sample.
-GAP_NATS = 12.0  # The evidence of "off" that ends a pulse, besides the logarithm of its length.
-
-
-@inner
-def amplitude(signal: Signal, n: int) -> float:
-    return float(np.sqrt(signal.i[n] * signal.i[n] + signal.q[n] * signal.q[n]))
+GAP_NATS = 8.0  # The evidence of "off" that ends a pulse, besides the logarithm of its length.
+FADE = 2 * BLOCK  # Samples whose energy shows how slowly a signal fades.
+MOST_ROUNDS = 12
 
 
-@inner
-def on_and_off(power: float, noise: float) -> tuple[float, float]:
-    """The mean amplitude of a pulse in noise (Rice's, to 1%), and of the noise alone."""
-    return np.sqrt(power + noise * (0.5 + 0.285 * noise / (noise + power))), RAYLEIGH_MEAN * np.sqrt(noise)
+class Border(NamedTuple):
+    """Between "on" and "off"."""
+
+    power: float
+    nats: float
+    """The evidence of "off" for each unit of power by which a sample lies under it."""
 
 
 @inner
-def gap_area(power: float, noise: float, correlated: float, length: int) -> float:
-    """How far Σ (amplitude - midpoint) must fall to show a gap. Amplitudes have variance noise / 2."""
-    on, off = on_and_off(power, noise)
-    return float((GAP_NATS + np.log(length + 1)) * correlated * noise / 2 / (on - off))
+def border_of(level: float, floor: float) -> Border:
+    """For samples of this mean power. A weak pulse is found where it is loudest, so less is expected."""
+    off = max(floor, level / CONTRAST)
+    on = max(min(CONTRAST * off, (level + off) / 2 if off == floor else level), 1.1 * off)
+    nats = 1 / off - 1 / on
+    return Border(np.log(on / off) / nats, nats)
 
 
 @inner
-def best_run(signal: Signal, start: int, stop: int, midpoint: float) -> tuple[int, int]:
-    """The stretch whose amplitudes exceed the midpoint by most in all. It may be empty."""
+def grown(
+    signal: Signal, start: int, stop: int, level: float, floor: float, colour: float
+) -> tuple[int, int]:
+    """The pulse that a stretch of about this power belongs to. Its power and its ends are found by turns.
+
+    In the noise, `colour` samples are worth one that is independent.
+    """
+    slowness = 1.0
+    for _ in range(MOST_ROUNDS):
+        border = border_of(level, floor)
+        alike = max(slowness, colour * min(2 * floor / level, 1.0))
+        gap = (GAP_NATS + np.log(stop - start + 100)) * alike / border.nats
+        length, earlier = stop - start, level
+        start, stop = run_through(signal, start, stop, border.power, gap)
+        if start == stop:
+            break
+        level, slowness = mean_power(signal, start, stop), slowness_of(signal, start, stop, border.power)
+        if (
+            0.8 * earlier < level < 1.25 * earlier
+            and slowness <= 1.2 * alike
+            and (stop - start < 2 * length or level > 4 * floor)
+        ):
+            break
+    return start, stop
+
+
+@inner
+def run_through(signal: Signal, start: int, stop: int, border: float, gap: float) -> tuple[int, int]:
+    """A stretch's best run over the border, carried on both ways to a gap of this area. It may be empty."""
+    if not _is_all_over(signal, start, stop, border):
+        start, stop = _best_run(signal, start, stop, border)
+    if start == stop:
+        return start, stop
+    return _reach(signal, start, -1, border, gap), _reach(signal, stop - 1, 1, border, gap) + 1
+
+
+@inner
+def slowness_of(signal: Signal, start: int, stop: int, border: float) -> float:
+    """How many samples of a fading signal are worth one, by how its energy changes while it is on."""
+    total, count, before = 0.0, 0, 0.0
+    for first in range(start, min(stop, start + 256 * FADE) - FADE + 1, FADE):
+        energy, samples = energy_of(signal, first, first + FADE)
+        energy = energy if samples == FADE and energy > FADE * border else 0.0
+        if energy and before:
+            total, count = total + ((energy - before) / (energy + before)) ** 2, count + 1
+        before = energy
+    return max(4 * FADE * total / (count + 1), 1.0)
+
+
+@inner
+def _best_run(signal: Signal, start: int, stop: int, border: float) -> tuple[int, int]:
+    """The stretch whose powers exceed the border by most in all. It may be empty."""
     best = total = 0.0
     first, run = start, (start, start)
     for n in range(start, stop):
-        value = amplitude(signal, n)
-        total += value - midpoint if value > 0 else 0.0
+        power = _power(signal, n)
+        total += power - border if power > 0 else 0.0
         if total <= 0:
             total, first = 0.0, n + 1
         elif total > best:
@@ -54,20 +102,35 @@ def best_run(signal: Signal, start: int, stop: int, midpoint: float) -> tuple[in
 
 
 @inner
-def reach(signal: Signal, last: int, step: int, midpoint: float, area: float) -> int:
+def _reach(signal: Signal, last: int, step: int, border: float, gap: float) -> int:
     """A pulse's last sample, going on from `last` until a gap of this area. Claimed samples say nothing."""
     fallen, n = 0.0, last + step
-    while 0 <= n < len(signal.i) and fallen < area:
-        if n == last + step and n % LEAP == 0:  # Strong pulses are crossed in leaps.
-            while step > 0 and n + LEAP < len(signal.i) and _is_all_over(signal, n, n + LEAP, midpoint):
-                last, n = last + LEAP, n + LEAP
-        value = amplitude(signal, n)
-        if value > 0:
-            fallen += midpoint - value
+    while 0 <= n < len(signal.i) and fallen < gap:
+        while n == last + step and n % LEAP == 0 and LEAP <= n < len(signal.i) - LEAP:
+            first = n if step > 0 else n - LEAP + 1
+            if not _is_all_over(signal, first, first + LEAP, border):
+                break
+            last, n = last + step * LEAP, n + step * LEAP  # Strong pulses are crossed in leaps.
+        power = _power(signal, n)
+        if power > 0:
+            fallen += border - power
             if fallen < 0:
                 fallen, last = 0.0, n
         n += step
     return last
+
+
+@inner
+def _power(signal: Signal, n: int) -> float:
+    return float(signal.i[n] * signal.i[n] + signal.q[n] * signal.q[n])
+
+
+@vectorised
+def _is_all_over(signal: Signal, start: int, stop: int, least: float) -> bool:
+    i, q, limit, under = signal.i[start:stop], signal.q[start:stop], np.float32(least), False
+    for n in range(len(i)):
+        under |= i[n] * i[n] + q[n] * q[n] <= limit
+    return not under
 
 
 @vectorised
@@ -89,101 +152,15 @@ def mean_power(signal: Signal, start: int, stop: int) -> float:
     return energy / max(count, 1)
 
 
-@inner
-def grown(
-    signal: Signal,
-    start: int,
-    stop: int,
-    noise: float,
-    correlated: float,
-    strongest: float,
-    shortest_gap: float,
-) -> tuple[int, int]:
-    """The pulse that a stretch belongs to. Its power is estimated by turns, up to `strongest`."""
-    power = 0.0
-    for _ in range(5):
-        energy, count = energy_of(signal, start, stop)
-        earlier, power = power, min(max(energy / max(count, 1) - noise, 0.1 * noise), strongest)
-        if 0.8 * earlier < power < 1.25 * earlier:
-            break
-        on, off = on_and_off(power, noise)
-        midpoint = (on + off) / 2
-        if not _is_all_over(signal, start, stop, midpoint):
-            start, stop = best_run(signal, start, stop, midpoint)
-        if start == stop:
-            break
-        area = max(gap_area(power, noise, correlated, stop - start), shortest_gap * (midpoint - off))
-        start, stop = reach(signal, start, -1, midpoint, area), reach(signal, stop - 1, 1, midpoint, area) + 1
-    return start, stop
-
-
-@inner
-def carried_on(
-    signal: Signal, start: int, stop: int, power: float, floor: float, noise: Noise
-) -> tuple[int, int]:
-    """A weak stretch, with whatever keeps up its carrier on either side, however that bends."""
-    inside = min(stop - start, int(CARRIER_MEMORY * max(floor / power, 1) ** 2))
-    first = _carrier_ends(
-        signal, start, -1, lag_sum(signal, start, start + inside, noise.lag)[0], power, floor, noise
-    )
-    return first, _carrier_ends(
-        signal, stop, 1, lag_sum(signal, stop - inside, stop, noise.lag)[0], power, floor, noise
-    )
-
-
-@inner
-def _carrier_ends(
-    signal: Signal, edge: int, step: int, recent: complex, power: float, floor: float, noise: Noise
-) -> int:
-    """By the likelihood that products of neighbours have this mean in their recent direction, or none."""
-    length, weight = BLOCK * noise.lag, power / (floor * (floor / 2 + power) * noise.variance[-1])
-    fading = max(1 - length * min(power / floor, 1) ** 2 / CARRIER_MEMORY, 0.5)
-    gain, best, n, end = 0.0, GAP_NATS, edge, edge
-    while gain > (best if end != edge else 0) - GAP_NATS and abs(n - edge) < WIDEST_PULSE:
-        low, high = min(n, n + step * length), max(n, n + step * length) + noise.lag
-        if low < 0 or high > len(signal.i):
-            break
-        product, energy = lag_sum(signal, low, high, noise.lag)
-        if not 0 < energy < 5 * length * (power + floor):  # Another pulse.
-            break
-        product -= length * floor * noise.correlation
-        along = (product * recent.conjugate()).real / max(abs(recent), 1e-30)
-        gain += weight * (min(along, 3 * length * power) - length * power / 2)
-        recent, n = fading * recent + product, n + step * length
-        if gain > best:
-            best, end = gain, n
-    return end
-
-
-@inner
-def claim(signal: Signal, start: int, stop: int) -> None:
-    i, q = signal.i[start:stop], signal.q[start:stop]
-    for n in range(len(i)):
-        i[n] = q[n] = 0
-
-
-@inner
-def claim_for_good(signal: Signal, start: int, stop: int, space: Workspace) -> None:
-    """Of the frame's own samples."""
-    claim(signal, start, stop)
-    for place in range(start // STRETCH, min(stop + 1, len(signal.i)) // STRETCH + 1):
-        space.stretch_energies[place] = -1
-
-
-@inner
-def own(space: Workspace, start: int, stop: int, row: int) -> None:
-    """Note that these samples belong to a row of the table."""
-    owners = space.owners[start // BLOCK : (stop - 1) // BLOCK + 1]
-    for block in range(len(owners)):
-        owners[block] = row
-
-
 @vectorised
-def _is_all_over(signal: Signal, start: int, stop: int, least: float) -> bool:
-    i, q, limit, under = signal.i[start:stop], signal.q[start:stop], np.float32(least**2), False
+def loud_power(signal: Signal, start: int, stop: int) -> float:
+    """The mean power, with each sample weighted by its own. It is that of a pulse however brief."""
+    i, q = signal.i[start:stop], signal.q[start:stop]
+    energy = squares = 0.0
     for n in range(len(i)):
-        under |= i[n] * i[n] + q[n] * q[n] <= limit
-    return not under
+        power = np.float64(i[n] * i[n] + q[n] * q[n])
+        energy, squares = energy + power, squares + power * power
+    return squares / energy
 
 
 @vectorised

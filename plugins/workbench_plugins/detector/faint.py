@@ -8,19 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.compiled import inner, kernel
-from workbench_plugins.detector.cells import note_stretch
+from workbench_plugins.detector.cells import stretch_sum
 from workbench_plugins.detector.chirps import Chirp, fitted, frequency_at, turn
-from workbench_plugins.detector.extent import carried_on, claim_for_good, energy_of, grown, own, sum_of
-from workbench_plugins.detector.measuring import carrier, has_steps
+from workbench_plugins.detector.claims import claim, earns_place, keep
+from workbench_plugins.detector.extent import energy_of, run_through, sum_of
+from workbench_plugins.detector.measuring import LEAST_SWEEP, mark_off_band
 from workbench_plugins.detector.signal import (
     BLOCK,
+    COHERENCE,
     END,
     FREQUENCY,
     NOISE,
     POWER,
-    RISE,
     START,
     STRETCH,
+    SWEEP,
     WIDEST_PULSE,
     Noise,
     Signal,
@@ -38,10 +40,8 @@ SEED_NATS = 12.0
 LINE_NATS = 20.0  # What a fitted line must reach, besides the logarithm of the frequencies tried.
 FILTERED_SNR = 8.0  # Samples are summed until the pulse stands this far over the noise.
 MOST_LEFT_ON = 0.2  # Of a pulse's power may remain beside it. More, and it is a spur that fades.
-FAINTEST_BEND = 0.15  # Of the noise. A spur could keep up a fainter carrier.
 MOST_FITS = 12
 MOST_REFUSED = 0.15  # Of a frame's samples. Any more are the signs of a continuous signal.
-SAME_CARRIER = 0.01  # Cycles a sample.
 
 
 @kernel
@@ -50,7 +50,7 @@ def find_faint(signal: Signal, noise: Noise, space: Workspace, count: int) -> in
     sums = space.stretches[: len(signal.i) // STRETCH]
     for place in range(len(sums)):
         if noise.lag > 1 or space.stretch_energies[place] < 0:
-            note_stretch(signal, place, noise.lag, space)
+            sums[place], space.stretch_energies[place] = stretch_sum(signal, place, noise.lag)
     _to_unit_variance(sums, space.stretch_energies, noise)
     return _search(signal, sums, np.empty(len(sums), np.complex128), noise, space, count)
 
@@ -71,8 +71,9 @@ def _search(signal: Signal, sums: Sums, halves: Sums, noise: Noise, space: Works
                 continue
             seed, pulse = (n * length * STRETCH, (n + 2) * length * STRETCH), space.pulses[count]
             start, stop, found = follow_line(signal, seed[0], seed[1], noise, space, pulse)
-            if found and not _is_leak(pulse, noise, space):
-                count = keep_line(signal, start, stop, space, count)
+            if found and earns_place(signal, start, stop, pulse[POWER], pulse[NOISE], space):
+                count = keep(signal, start, stop, space, count)
+                claim(signal, start, stop, space)
             else:
                 start, stop = min(start, seed[0]), max(stop, seed[1])
                 patience -= stop - start
@@ -105,7 +106,8 @@ def follow_line(
         filtered = Signal(space.filtered.i[: (high - low) // span], space.filtered.q[: (high - low) // span])
         _fill_means(turned, span, filtered)
         seed = (start - low) // span, (stop - low) // span
-        first, last = grown(filtered, seed[0], seed[1], density / span, 1.0, 1.5 * power, 1.0)
+        border = power / 3 + density / span
+        first, last = run_through(filtered, seed[0], seed[1], border, 3 * border)
         if last - first < 2:
             break
         moved = abs(low + first * span - start) + abs(low + last * span - stop)
@@ -119,32 +121,18 @@ def follow_line(
         return start, stop, False
     rise = _edge(turned, start - low, -1, span, high - low)
     fall = _edge(turned, stop - 1 - low, 1, span, high - low)
-    pulse[START], pulse[END], pulse[RISE] = low + rise - 0.5, low + fall + 0.5, span
+    pulse[START], pulse[END] = low + rise - 0.5, low + fall + 0.5
     pulse[FREQUENCY] = wrapped(frequency_at(chirp, low + (rise + fall) / 2))
     pulse[POWER], pulse[NOISE] = power, floor_at(noise, start)
     start, stop, window = low + rise, low + fall + 1, max((fall - rise) // 16, 2 * span)
     steps = _step(turned, rise, window, high - low) - _step(turned, fall + 1, window, high - low)
     if stop - start <= 4 * BLOCK or steps < 1.1 * np.sqrt(power):
         return start, stop, False
-    first, last = start, stop
-    if power > FAINTEST_BEND * pulse[NOISE]:
-        first, last = carried_on(signal, start, stop, power, pulse[NOISE], noise)
-    if last - first > stop - start:  # It bends away from the chirp.
-        pulse[START], pulse[END], pulse[FREQUENCY] = first - 0.5, last - 0.5, carrier(signal, first, last)
-    is_whole = (
-        first > BLOCK * noise.lag
-        and last < total - 2 * BLOCK * noise.lag
-        and last - first < 1.05 * WIDEST_PULSE
-    )
-    return first, last, is_whole and has_steps(signal, first, last, power, noise)
-
-
-@inner
-def keep_line(signal: Signal, start: int, stop: int, space: Workspace, count: int) -> int:
-    """Accept the table's next row, and give the table's new length."""
-    claim_for_good(signal, start, stop, space)
-    own(space, start, stop, count)
-    return count + 1
+    sweep = chirp.sweep * (stop - start)
+    pulse[SWEEP] = sweep if abs(sweep) * (stop - start) > 4 * LEAST_SWEEP else 0.0
+    pulse[COHERENCE] = 1.0
+    mark_off_band(signal, start, stop, pulse)
+    return start, stop, not is_remnant(noise, pulse[FREQUENCY], power)
 
 
 @inner
@@ -229,19 +217,3 @@ def _line_share(turned: Signal, filtered: Signal, start: int, stop: int, span: i
     passed, means = energy_of(filtered, start, stop)
     energy, samples = energy_of(turned, start * span, stop * span)
     return (passed / means / (energy / samples), means) if means else (0.0, 1.0)
-
-
-@inner
-def _is_leak(pulse: Table, noise: Noise, space: Workspace) -> bool:
-    """Whether it is what a keyed transmitter lets through, the tail of its pulse, or a carrier's remains."""
-    if is_remnant(noise, pulse[FREQUENCY], pulse[POWER]):
-        return True
-    width = pulse[END] - pulse[START]
-    reach, louder, earlier = max(STRETCH, width / 4), 0.0, -1
-    for block in range(max(int(pulse[START] - reach), 0) // BLOCK, int(pulse[END] + reach) // BLOCK):
-        row = space.owners[block] if block < len(space.owners) else -1
-        if row >= 0 and row != earlier and space.pulses[row, POWER] > 2 * pulse[POWER]:
-            if abs(wrapped(space.pulses[row, FREQUENCY] - pulse[FREQUENCY])) < SAME_CARRIER:
-                louder += space.pulses[row, END] - space.pulses[row, START]
-            earlier = row
-    return bool(louder > width / 16)

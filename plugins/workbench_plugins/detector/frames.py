@@ -11,9 +11,24 @@ import numpy as np
 from workbench.iq import Detections, Samples
 from workbench.runtime.cores import usable_cores
 from workbench_plugins.detector.background import cleaned
-from workbench_plugins.detector.bursts import find_pulses
 from workbench_plugins.detector.faint import find_faint
-from workbench_plugins.detector.signal import END, FREQUENCY, NOISE, POWER, START, Table, Workspace, between
+from workbench_plugins.detector.impulses import are_clicks
+from workbench_plugins.detector.search import find_pulses
+from workbench_plugins.detector.signal import (
+    BANDWIDTH,
+    CLIPPED,
+    END,
+    FREQUENCY,
+    NOISE,
+    OFF_BAND,
+    POWER,
+    START,
+    SWEEP,
+    Table,
+    Workspace,
+    between,
+)
+from workbench_plugins.detector.spectra import mark_clipped, measure_bandwidths
 
 MARGIN = 1 << 17  # On either side. It holds the widest pulse, and some noise beyond it.
 SEAM = 1 << 13  # How far from its nominal place one frame may hand over to the next.
@@ -39,7 +54,9 @@ def detect(chunks: Iterator[Samples], rate_hz: float, least_snr: float) -> Itera
         own = (since <= starts) & (starts < until) & (pulses[:, POWER] >= least_snr * pulses[:, NOISE])
         pulses, since = pulses[own], until
         widths, levels_db = pulses[:, END] - pulses[:, START], 10 * np.log10(pulses[:, POWER])
-        yield Detections(starts[own], widths, levels_db, pulses[:, FREQUENCY])
+        yield Detections(
+            starts[own], widths, levels_db, *pulses.T[[FREQUENCY, BANDWIDTH, SWEEP, CLIPPED, OFF_BAND]]
+        )
 
 
 def _searched(chunks: Iterator[Samples], step: int) -> Iterator[tuple[Frame, Table]]:
@@ -78,10 +95,15 @@ def _frames(chunks: Iterator[Samples], step: int) -> Iterator[tuple[list[Frame],
 
 
 def _pulses_in(parts: list[Samples], space: Workspace) -> Table:
-    signal, noise = cleaned(parts, space)
+    signal, noise, scale = cleaned(parts, space)
     parts.clear()  # The samples as they were read take as much memory as the signal.
     pulses = space.pulses[: find_faint(signal, noise, space, find_pulses(signal, noise, space))]
-    return pulses[np.argsort(pulses[:, START], kind="stable")]
+    pulses = pulses[pulses[:, POWER] > 0]
+    measure_bandwidths(pulses, space.kept)
+    mark_clipped(pulses, space.kept, scale.full, scale.offset)
+    pulses[:, [POWER, NOISE]] /= scale.full**2
+    pulses = pulses[np.argsort(pulses[:, START], kind="stable")]
+    return pulses[~are_clicks(pulses)]
 
 
 def _seam(starts: Table, handover: float) -> float:

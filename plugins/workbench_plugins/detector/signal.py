@@ -25,9 +25,11 @@ GREATEST_SWELL = 15  # Of a continuous signal over its track, which leaves its l
 RAISED = 1.35  # Times the lowest level nearby. Noise alone seldom varies so much from cell to cell.
 FLOOR_ERROR = 1.05  # The floor may be this much higher than measured.
 
-START, END, POWER, FREQUENCY, NOISE, RISE = range(6)
-"""The columns of a table of pulses. RISE is how many samples an edge takes."""
-COLUMNS = 6
+COLUMNS = 12
+START, END, POWER, NOISE, FREQUENCY, COHERENCE, SWEEP, BANDWIDTH, OFF_BAND = range(9)
+"""The columns of a table of pulses. COHERENCE is the size of the correlation between neighbouring samples."""
+KEPT_FROM, KEPT_UNTIL, CLIPPED = range(9, 12)
+"""The first two say where its samples lie among the workspace's `kept`."""
 
 
 def vectorised(function: Function) -> Function:
@@ -37,7 +39,7 @@ def vectorised(function: Function) -> Function:
 
 
 class Signal(NamedTuple):
-    """I and Q apart, with full scale at 1. A sample that a pulse has claimed, and no other, is exactly 0."""
+    """I and Q apart, in any unit. A sample that a pulse has claimed, and no other, is exactly 0."""
 
     i: Singles
     q: Singles
@@ -46,16 +48,12 @@ class Signal(NamedTuple):
 class Noise(NamedTuple):
     floor: Table
     """The mean power of a sample, in each cell."""
-    correlated: Table
-    """For windows of 1, 2, 4 … samples: the largest eigenvalue of their correlation matrix. 1 if white."""
     tail: Table
-    """For the same windows: the energy by which their chance falls e-fold. It is never under `correlated`."""
+    """For windows of 1, 2, 4 … samples: the energy by which their chance falls e-fold. It is 1 if white."""
     variance: Table
     """For the same windows: the variance of their energy, over what it would be in white noise."""
     lag: int
     """The distance at which samples are about independent."""
-    correlation: complex
-    """What remains at that distance."""
     carriers: Table
     """A row for each tone that was taken out: its frequency and its greatest power."""
 
@@ -75,7 +73,9 @@ class Workspace(NamedTuple):
     stretches: NDArray[np.complex128]
     stretch_energies: Table
     """Negative for a stretch that has changed since."""
-    marks: NDArray[np.int32]
+    seeds: NDArray[np.int32]
+    kept: NDArray[np.complex64]
+    """The samples of the pulses, end to end."""
     owners: NDArray[np.int32]
     """For each block, the row of the pulse that claimed it, or -1."""
     pulses: Table
@@ -94,9 +94,10 @@ class Workspace(NamedTuple):
             spare=np.empty(samples // BLOCK // 2, np.float32),
             stretches=np.empty(samples // STRETCH + 1, np.complex128),
             stretch_energies=np.empty(samples // STRETCH + 1),
-            marks=np.empty(samples + 2, np.int32),
+            seeds=np.empty(samples // BLOCK, np.int32),
+            kept=np.empty(2 * samples, np.complex64),
             owners=np.empty(samples // BLOCK + 1, np.int32),
-            pulses=np.empty((samples, COLUMNS)),
+            pulses=np.empty((samples // 2 + 2, COLUMNS)),
             products=np.empty(BLOCK, np.complex128),
         )
 
@@ -132,7 +133,10 @@ def most_energy(noise: Noise, samples: float, nats: float) -> float:
     Chernoff's bound for a weighted sum of exponential variables. docs/methods/detection.md derives it.
     """
     place = octave(noise, samples)
-    spread: float = np.sqrt(2 * samples * noise.variance[place] * nats) + noise.tail[place] * nats
+    shorter, short = max(place - 1, 0), max(2 - 2 * samples / (1 << place), 0.0)
+    variance = noise.variance[place] + short * (noise.variance[shorter] - noise.variance[place])
+    tail = noise.tail[place] + short * (noise.tail[shorter] - noise.tail[place])
+    spread: float = np.sqrt(2 * samples * variance * nats) + tail * nats
     return FLOOR_ERROR * samples + spread
 
 

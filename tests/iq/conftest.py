@@ -18,6 +18,8 @@ def detect(run):
         header, *rows = (line.split(",") for line in run("detect", *arguments, **options).stdout.splitlines())
         columns = dict(zip(header, np.reshape(rows, (-1, len(header))).T, strict=True))
         toa_ns = [int(text.replace(".", "")) for text in columns.pop("toa_us")]
-        return {"toa_ns": np.array(toa_ns)} | {name: each.astype(float) for name, each in columns.items()}
+        return {"toa_ns": np.array(toa_ns)} | {
+            name: np.where(each == "", "nan", each).astype(float) for name, each in columns.items()
+        }
 
     return detect

@@ -105,6 +105,7 @@ def test_watch_names_a_radar_while_the_pipe_is_open(heard, run):
         assert json.loads(watching.stdout.readline())["track"]["emitter"] == "beacon"
         watching.send_signal(signal.SIGINT)
         assert watching.wait() == 0
+        assert b"table of pulses" not in watching.stderr.read()
 
 
 def test_ctrl_c_on_a_pipe_keeps_what_was_found(heard, run):
@@ -140,6 +141,33 @@ def test_annotations_never_replace_a_recording(source, out, roof, run):
     before = {file: file.read_bytes() for file in Path("roof").iterdir()}
     assert "recording" in run.error("detect", f"roof/{source}", "--out", f"roof/{out}.sigmf-meta")
     assert {file: file.read_bytes() for file in Path("roof").iterdir()} == before
+
+
+def test_annotations_name_each_pulses_radar(roof, run):
+    run("emitter remove weather")
+    run("detect", roof, "--out", "marked.sigmf-meta")
+    sent, marked = (sigmf.fromfile(name).get_annotations() for name in (roof, "marked.sigmf-meta"))
+    assert [each["core:label"] for each in marked] == [
+        each["core:label"].replace("weather", "unknown") for each in sent
+    ]
+
+
+def test_a_band_shows_a_weak_radar_under_a_strong_one(detect, run):
+    air = Air(1, 200_000).train(60, 10, 1003, -0.3)
+    weak = air.heard().truth
+    air.train(9000, 45, 10_000, 0.2, edge=40).heard().samples.tofile("air_1000M_1000k.cs16")
+    found = detect("air_1000M_1000k.cs16", "--band", "999.65..999.75")
+    assert found["toa_ns"] / 1000 == pytest.approx(weak[:, 0], abs=4)
+    assert found["rf_mhz"] == pytest.approx(999.7, abs=0.003)
+    assert found["pa_db"].mean() == pytest.approx(10 + 20 * np.log10(30 / 2**15), abs=0.5)
+    assert "999.5..1000.5 MHz" in run.error("detect air_1000M_1000k.cs16 --band 2..3")
+
+
+def test_since_and_until_keep_the_pulses_that_start_between_them(heard, detect, run):
+    heard.samples.tofile("air_1000k.cs16")
+    whole, part = detect("air_1000k.cs16"), detect("air_1000k.cs16", "--since", "0.01", "--until", "0.02051")
+    np.testing.assert_equal(part, {name: column[10:21] for name, column in whole.items()})
+    assert "lasts 0.06 s" in run.error("detect air_1000k.cs16 --since 1")
 
 
 def test_a_table_is_not_iq(run):

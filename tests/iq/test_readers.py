@@ -4,6 +4,8 @@ import gzip
 import json
 import struct
 import tarfile
+import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +13,11 @@ import pytest
 import sigmf
 import soundfile
 
+from workbench.errors import WorkbenchError
 from workbench.iq import as_complex, as_pairs
 from workbench.plugin.testing import assert_conforms
-from workbench_plugins.iq_readers import Raw, SigMF, Wav
+from workbench_plugins.iq_readers import IqTar, Raw, Sdriq, SigMF, Siq, Wav
+from workbench_plugins.iq_readers.mistypes import check_type
 from workbench_plugins.iq_readers.names import named
 
 START, START_NS = "2026-12-01T02:00:00Z", 1_796_090_400 * 10**9
@@ -135,12 +139,11 @@ def test_an_archives_recordings_are_one_only_if_they_follow_each_other(heard, de
 @pytest.mark.parametrize(
     ("about", "cause"),
     [
-        ({"datatype": "rf32_le"}, "real-valued"),
+        ({"datatype": "ri16_le", "num_channels": 2}, "two real-valued channels"),
         ({"datatype": "complex"}, "not a type of sample"),
         ({"datatype": None}, "core:datatype"),
         ({"sample_rate": None}, "--rate"),
-        ({"metadata_only": True}, "no samples"),
-        ({"extensions": [{"name": "antenna", "version": "1.0.0", "optional": False}]}, 'extension "antenna"'),
+        ({"extensions": [{"name": "packing", "version": "1.0.0", "optional": False}]}, 'extension "packing"'),
         ({"captures": [{"datetime": "noon"}]}, '"noon" is not a time'),
     ],
 )
@@ -214,7 +217,6 @@ def test_the_auxi_chunk_gives_centre_and_time(auxi, heard, detect):
 @pytest.mark.parametrize(
     ("name", "channels", "subtype", "cause"),
     [
-        ("a.wav", 1, "PCM_16", "real-valued"),
         ("a.wav", 4, "PCM_16", "4 channels"),
         ("a.wav", 2, "ULAW", "compressed"),
         ("audio_1000Hz_a.wav", 2, "PCM_16", "demodulated"),
@@ -238,6 +240,128 @@ def test_raw_samples_are_read_from_a_file_a_packed_file_or_a_pipe(suffix, dtype,
     assert_heard(detect("-", *options, input=data), heard, START_NS, 2000)
 
 
+def iq_tar(samples, form="complex"):
+    about = f"<Samples>{len(samples)}</Samples><Clock>1e+006</Clock><Format>{form}</Format>"
+    about += f"<DataType>{samples.dtype}</DataType><DataFilename>a.1ch</DataFilename>"
+    about += "<UserData><A><CenterFrequency>1000000000.0</CenterFrequency></A></UserData>"
+    Path("a.xml").write_text(f"<RS_IQ_TAR_FileFormat>{about}</RS_IQ_TAR_FileFormat>")
+    samples.tofile("a.1ch")
+    with tarfile.open("air.iq.tar", "w") as archive:
+        archive.add("a.xml")
+        archive.add("a.1ch")
+    return "air.iq.tar"
+
+
+def siq(samples, name="air.siq"):
+    header = "RSASIQHT:1024,1\r\nCenterFrequency:1000000000.00\r\nSampleRate:1000000.00\r\n"
+    header += (
+        f"NumberFormat:IQ-Int16\r\nDataEndian:Little\r\nRecordUtcSec:00{START_NS // 10**9}.000000000\r\n"
+    )
+    Path(name).write_bytes(header.ljust(1024).encode() + bytes(samples) * name.endswith("q"))
+    samples.tofile("air.siqd")
+    return name
+
+
+def sdriq(samples, bits=16):
+    header = struct.pack("<IQQII", 10**6, 10**9, START_NS // 10**6, bits, 0)
+    data = samples if bits == 16 else samples.astype("<i4") << 8
+    Path("air.sdriq").write_bytes(header + struct.pack("<I", zlib.crc32(header)) + bytes(data))
+    return "air.sdriq"
+
+
+def test_instruments_files_give_the_same_samples_and_are_never_read_as_raw(heard, detect, run):
+    whole, twelve = as_complex(heard.samples), heard.samples >> 4
+    twelve.tofile("air_1000k.sc16q11")
+    assert read(Raw(), "air_1000k.sc16q11") == pytest.approx(twelve @ [1, 1j] / 2048)
+    assert read(Sdriq(), sdriq(heard.samples, 24)) == pytest.approx(whole)
+    assert read(Siq(), siq(heard.samples, "air.siqh")) == pytest.approx(whole)
+    polar = np.column_stack([np.abs(whole), np.angle(whole)])
+    np.testing.assert_allclose(read(IqTar(), iq_tar(polar, "polar")), whole, atol=1e-6)
+    for write, start_ns in [(iq_tar, 0), (siq, START_NS), (sdriq, START_NS)]:
+        assert_heard(detect(name := write(heard.samples)), heard, start_ns)
+        assert "Leave --samples out" in run.error("detect", name, "--samples", "cs16", "--rate", "1M")
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "advice"),
+    [
+        ("a.tmp", b"BLUEEEEIEEEI", "sigmf_convert"),
+        ("a.tiq", b'<DataFile offset="000002048">', "iqtools"),
+        ("a.cf32", b"\x09\x07\x02\x00\x07version\x03\0\0\0\0\x09\x07\x02\x00\x07rx_rate", "File Meta Source"),
+        ("a.mat", b"MATLAB 5.0 MAT-file".ljust(124) + b"\0\1IM", "fwrite"),
+    ],
+)
+def test_another_format_is_named_with_its_converter(name, head, advice, heard, run):
+    Path(name).write_bytes(head + bytes(heard.samples))
+    assert advice in run.error("detect", name)
+    assert advice in run.error("detect", name, "--samples", "cs16", "--rate", "1M")
+
+
+@pytest.mark.parametrize("written", ["cu8", "cs8", "cs16", "cf32", "cf64"])
+def test_samples_of_another_type_are_refused(written, heard, tmp_path):
+    dtypes = {"cu8": "u1", "cs8": "i1", "cs16": "<i2", "cf32": "<f4", "cf64": "<f8"}
+    stored_as(heard.samples * 2, dtypes.pop(written)).tofile(path := tmp_path / "air")
+    check_type(path, written)
+    for wrong in dtypes:
+        with pytest.raises(WorkbenchError, match=f"look like {written}, not {wrong}"):
+            check_type(path, wrong)
+
+
+def test_real_valued_samples_give_the_same_pulses(heard, detect):
+    real = heard.samples[:, 0].copy()
+    soundfile.write("air.wav", real, 10**6)
+    for found, zero_mhz in [(detect("air.wav"), 0), (detect(pair(real, datatype="ri16_le")), 1000)]:
+        assert found["toa_ns"] == pytest.approx(heard.truth[:, 0] * 1000, abs=1000)
+        assert found["rf_mhz"] == pytest.approx(zero_mhz + 0.2, abs=0.003)
+        assert found["pa_db"].mean() == pytest.approx(30 + 20 * np.log10(300 / 2**15), abs=0.5)
+
+
+def test_a_kiwisdr_file_is_read_whole_and_timed_by_gps(heard, run):
+    soundfile.write(name := "20261201T020000Z_100000_iq.wav", heard.samples, 12_000)
+    with Path(name).open("r+b") as file:
+        file.truncate(file.seek(36))
+        for chunk in (*range(50), *range(60, 100)):
+            time_ns = (2 * 86_400 + 7218) * 10**9 + round(chunk * 512e9 / 12_001) if chunk else 0
+            file.write(struct.pack("<4sIBBII", b"kiwi", 10, 0, 0, *divmod(time_ns, 10**9)))
+            file.write(struct.pack("<4sI", b"data", 2048) + bytes(heard.samples[512 * chunk :][:512]))
+    first, second = Wav().captures(Path(name))
+    assert (first.count, second.count, first.center_hz) == (50 * 512, 40 * 512, 1e5)
+    assert first.rate_hz == pytest.approx(12_001, abs=0.001)
+    assert [first.start_ns - START_NS, second.start_ns - START_NS] == pytest.approx(
+        [0, 60 * 512e9 / 12_001], abs=5
+    )
+    np.testing.assert_array_equal(np.concatenate(list(second.chunks)), heard.samples[60 * 512 : 100 * 512])
+
+
+def test_sdrangels_local_time_and_wrapped_centre_are_put_right(heard, detect, run):
+    soundfile.write("air.wav", heard.samples, 10**6)
+    auxi = b"auxi" + struct.pack("<I8H16xI128x", 164, 2026, 12, 2, 1, 3, 0, 0, 0, 5_620_000_000 % 2**32)
+    data = Path("air.wav").read_bytes()
+    for name in ("air.wav", "air.2026-12-01T02_00_00_000.wav"):
+        Path(name).write_bytes(data[:36] + auxi + data[36:])
+    assert_heard(detect(name), heard, START_NS, 5620)
+    run("emitter add beacon --pri 1000")
+    assert run.json("recognize air.wav --start", START)[0]["heard_at"].startswith(START[:19])
+
+
+def test_each_capture_has_its_own_rate_and_what_only_describes_is_passed_over(heard, detect):
+    extensions = [{"name": "ntia-sensor", "version": "2.0.0", "optional": False}]
+    name = pair(
+        heard.samples,
+        [{}, {"sample_start": 30_000, "sample_rate": 5e5}],
+        extensions=extensions,
+        metadata_only=True,
+    )
+    Path(name).write_text(
+        Path(name).read_text().replace('"core:sample_rate": 5', '"sdrangel:sample_rate": 5')
+    )
+    with zipfile.ZipFile("air.zip", "w") as archive:
+        archive.write(name)
+        archive.write("air.sigmf-data")
+    starts = heard.truth[:, 0]
+    assert detect("air.zip")["toa_ns"] / 1000 == pytest.approx(starts + (starts - 30_000).clip(0), abs=0.6)
+
+
 def test_what_a_raw_file_lacks_is_asked_for(heard, run):
     heard.samples.tofile("air.bin")
     assert "--samples" in run.error("detect air.bin")
@@ -257,6 +381,8 @@ def test_what_a_raw_file_lacks_is_asked_for(heard, run):
         ("HackRF_20261201_020000Z_2800000kHz_IQ.wav", (None, 2800e6, None)),
         ("HackRF-20261201_020000-433_92MHz-2MSps-2MHz.complex16s", (2e6, 433.92e6, None)),
         ("roof_2800MHz_10Msps.cs8", (10e6, 2800e6, None)),
+        ("20261201T020000Z_100000_site_iq.wav", (None, 1e5, START_NS)),
+        ("rec.2026-12-01T02_00_00_250.wav", (None, None, START_NS + 250 * 10**6)),
         ("roof_20M.cs8", (None, None, None)),
         ("from_1030MHz_to_1090MHz.cs8", (None, None, None)),
     ],
@@ -268,5 +394,12 @@ def test_a_name_gives_what_it_says_and_no_more(name, expected):
 def test_the_readers_conform(heard, run):
     soundfile.write("air.wav", heard.samples, 10**6)
     heard.samples.tofile("air_1000k.cs16")
-    for reader, example in [(SigMF, pair(heard.samples)), (Wav, "air.wav"), (Raw, "air_1000k.cs16")]:
+    for reader, example in [
+        (SigMF, pair(heard.samples)),
+        (Wav, "air.wav"),
+        (Raw, "air_1000k.cs16"),
+        (IqTar, iq_tar(heard.samples)),
+        (Siq, siq(heard.samples)),
+        (Sdriq, sdriq(heard.samples)),
+    ]:
         assert_conforms(reader, [example])

@@ -19,7 +19,9 @@ app = typer.Typer()
 @taking(reading=IQ_READING)
 def detect(
     ctx: typer.Context,
-    file: Annotated[str, typer.Argument(help="SigMF, WAV or raw I/Q. - is standard input.")],
+    file: Annotated[
+        str, typer.Argument(help="An I/Q file, such as SigMF, WAV or raw samples. - is standard input.")
+    ],
     reading: Any,
     out: Annotated[
         str, typer.Option(help="CSV, TSV or Parquet, or .sigmf-meta for annotations. - is standard output.")
@@ -27,12 +29,22 @@ def detect(
     start: Annotated[
         str | None, typer.Option(help="The UTC time of the first sample, as in 2026-12-01T02:00.")
     ] = None,
+    band: Annotated[
+        str | None, typer.Option(help="Listen to this band alone: 2790..2795.", metavar="MHZ..MHZ")
+    ] = None,
+    since: Annotated[
+        float | None,
+        typer.Option(help="Leave out what comes before this second of the recording.", metavar="S"),
+    ] = None,
+    until: Annotated[float | None, typer.Option(help="Stop at this second.", metavar="S")] = None,
 ) -> None:
     """Find the pulses in an I/Q recording. It needs no library."""
     from workbench.intake.files import is_pipe
 
     with open_library(ctx) as library, _outlasting_interrupt() if is_pipe(file) else nullcontext():
-        found = library.detect(file, out, start=start, **reading_of(reading))
+        found = library.detect(
+            file, out, start=start, band=band, since=since, until=until, **reading_of(reading)
+        )
     written = "" if out == "-" else f" Wrote {out}."
     note(f"Found {counted(found.pulses, 'pulse')} in {found.seconds:.4g} s of samples.{written}")
     if not found.has_rf:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,20 @@ import numpy as np
 
 from workbench.errors import WorkbenchError
 from workbench.intake.clock import LATEST_NS, nanoseconds
+from workbench.intake.excerpts import WHOLE, Excerpt
 from workbench.intake.files import naming
 from workbench.iq import Capture, Detections, Samples, as_pairs
 from workbench.plugin import Detector, SampleReader
 from workbench.plugin.pipeline import blaming
 from workbench.runtime.progress import Progress
 
-DECIMALS = {"pw_us": 4, "rf_mhz": 6, "pa_db": 2}  # Finer than any of them is measured.
+DECIMALS = {
+    "pw_us": 4,
+    "rf_mhz": 6,
+    "pa_db": 2,
+    "bandwidth_mhz": 6,
+    "sweep_mhz": 6,
+}  # Finer than any of them is measured.
 BATCH_PULSES = 2000  # A file's pulses are passed on in such batches, and a pipe's as soon as they are known.
 
 
@@ -33,6 +40,8 @@ class IQSource:
     path: Path
     reader: SampleReader
     detector: Detector
+    has_start: bool = False
+    """Whether the user says when it starts."""
     samples_read: int = 0
     seconds_read: float = 0.0
 
@@ -46,6 +55,8 @@ class IQSource:
             captures = list(self.reader.captures(self.path))
         if not captures:
             raise WorkbenchError("it holds no samples.")
+        if self.has_start and not captures[0].start_is_sure:
+            return [replace(each, start_ns=each.start_ns - captures[0].start_ns) for each in captures]
         return captures
 
     def counts(self, captures: Sequence[Capture]) -> list[int]:
@@ -62,7 +73,9 @@ class IQSource:
             for chunk in map(as_pairs, capture.chunks):
                 yield chunk if stored_order else np.ascontiguousarray(chunk, chunk.dtype.newbyteorder("="))
 
-    def pulses(self, captures: Sequence[Capture], progress: Progress) -> Iterator[tuple[Capture, Detections]]:
+    def pulses(
+        self, captures: Sequence[Capture], progress: Progress, excerpt: Excerpt = WHOLE
+    ) -> Iterator[tuple[Capture, Detections]]:
         """The pulses of each capture, a batch at a time. A batch may be empty."""
         counts = [capture.count for capture in captures if capture.count is not None]
         before, total = self.samples_read, sum(counts) if len(counts) == len(captures) else None
@@ -74,9 +87,15 @@ class IQSource:
                 self.seconds_read += len(chunk) / capture.rate_hz
                 progress(f"Finding pulses in {self.name}", self.samples_read - before, total)
 
+        def detect(chunks: Iterator[Samples], rate_hz: float) -> Iterator[Detections]:
+            return map(Detections.checked, self.detector.detect(chunks, rate_hz))
+
+        zero_ns = min(capture.start_ns for capture in captures)
         for capture in captures:
+            if not (span := excerpt.samples_of(capture, zero_ns)):
+                continue
             with blaming(self.detector):
-                found = map(Detections.checked, self.detector.detect(counted(capture), capture.rate_hz))
+                found = excerpt.pulses(replace(capture, chunks=counted(capture)), span, detect)
                 for batch in found if capture.count is None else _in_batches(found):
                     if abs(capture.start_ns) + batch.start.max(initial=0) * 1e9 / capture.rate_hz > LATEST_NS:
                         raise WorkbenchError(
@@ -92,7 +111,10 @@ def pulse_columns(capture: Capture, found: Detections) -> dict[str, Any]:
     if capture.center_hz is not None:
         rf_hz = capture.center_hz + found.frequency * capture.rate_hz
         measured = {"rf_mhz": np.abs(rf_hz) / 1e6} | measured
+    rate_mhz = capture.rate_hz / 1e6
+    measured |= {"bandwidth_mhz": found.bandwidth * rate_mhz, "sweep_mhz": found.sweep * rate_mhz}
     rounded = {name: values.round(DECIMALS[name]) for name, values in measured.items()}
+    rounded |= {"clipped": found.clipped, "off_band": found.off_band}
     return {"toa_ns": capture.start_ns + nanoseconds(found.start, sample_us), **rounded}
 
 

@@ -112,9 +112,11 @@ def _unzipped(file: Path, most: int, copies: ExitStack) -> Path:
     """The one file in a zip archive. A format that is itself an archive, such as xlsx, stays as it is."""
     with ZipFile(file) as archive:
         members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX")]
+        if any(member.filename.endswith(".sigmf-meta") for member in members):  # It is read in place.
+            _refuse_size(sum(member.file_size for member in members), most)
+            return file
         # An archive with any other suffix may be a plugin's format. One from a pipe has none.
-        is_named_so = file.suffix.lower() == ".zip" and not file.name.lower().endswith(".sigmf.zip")
-        if not is_named_so and (file.suffix or is_one_document(archive.namelist())):
+        if file.suffix.lower() != ".zip" and (file.suffix or is_one_document(archive.namelist())):
             _refuse_size(sum(member.file_size for member in members), min(most, LARGEST_ARCHIVE))
             return file
         if len(members) != 1:

@@ -38,6 +38,8 @@ class Layout:
     """Like the two below, short for the reader's setting of this name."""
     center: float | str | None = None
     samples: str | None = None
+    has_start: bool = field(default=False, repr=False)
+    """Whether the job is told when the source starts. It is no option of its own."""
 
     def stated(self, *names: str) -> list[str]:
         """The options among these, or among all, that were given: as the command line spells them."""

@@ -42,7 +42,9 @@ class IntakePlugins:
         }
 
 
-def plugins_for(path: Path | None, registry: Registry, layout: Layout) -> IntakePlugins:
+def plugins_for(
+    path: Path | None, registry: Registry, layout: Layout, quietly: bool = False
+) -> IntakePlugins:
     """The plugins for a file, or with None for a data frame.
 
     A setting that none of them has is passed over if another reader or a detector has it: one command may
@@ -55,7 +57,7 @@ def plugins_for(path: Path | None, registry: Registry, layout: Layout) -> Intake
     others += [registry.find(layout.detector, Detector).plugin] if layout.detector else []
     others += [found.plugin for found in registry if found.plugin.name == DEFAULT_DETECTOR]
     shares = share_out(_settings(layout), [deinterleaver, *others])
-    if unused := _unused_options(reader, layout):
+    if not quietly and (unused := _unused_options(reader, layout)):
         kind = "I/Q" if _is_iq(reader) else "a table of pulses"
         log.warning("%s is %s, so %s is not used.", path.name if path else "This", kind, unused[0])
     return IntakePlugins(

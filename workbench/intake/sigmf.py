@@ -55,10 +55,12 @@ def write_metadata(
 
 
 def annotations_of(capture: Capture, first: int, pulses: Detections, labels: str | pl.Series) -> pl.DataFrame:
-    """A box round each pulse, as tall as its spectrum's main lobe. The capture starts at sample `first`."""
+    """A box round each pulse, as tall as its sweep and main lobe. The capture starts at sample `first`."""
     start = np.floor(pulses.start).clip(0).astype(np.int64)
     stop = np.ceil(pulses.start + pulses.width).astype(np.int64) + 1
-    edges = (pulses.frequency + np.outer([-1, 1], 1 / pulses.width)).clip(-0.5, 0.5)
+    edges = (
+        pulses.frequency + np.outer([-1, 1], 1 / pulses.width + np.abs(np.nan_to_num(pulses.sweep)) / 2)
+    ).clip(-0.5, 0.5)
     lower_hz, upper_hz = ((capture.center_hz or 0) + edges * capture.rate_hz).round(1)
     boxes = {
         "sample_start": first + start,

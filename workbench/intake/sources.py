@@ -15,9 +15,10 @@ import polars as pl
 from workbench.errors import WorkbenchError, in_one_line
 from workbench.intake.captures import CaptureLog
 from workbench.intake.detecting import IQSource, pulse_columns
-from workbench.intake.files import MEGABYTE, StrPath, is_pipe, name_of, naming, plain_file
+from workbench.intake.files import MEGABYTE, StrPath, head_of, is_pipe, name_of, naming, plain_file
 from workbench.intake.intercepts import MEMORY, Layout
 from workbench.intake.plugins import IntakePlugins, plugins_for, states_samples
+from workbench.iq.formats import why_not_samples
 from workbench.plugin import Reader, SampleReader
 from workbench.plugin.pipeline import blaming
 from workbench.plugin.registry import Registry
@@ -59,7 +60,7 @@ def raw_table(
 
         def chunks() -> Iterator[RawChunk]:
             if isinstance(reader, SampleReader) and detector:
-                iq = IQSource(name, path, reader, detector)
+                iq = IQSource(name, path, reader, detector, layout.has_start)
                 return starmap(pulse_columns, iq.pulses(captures.noting(iq.captures()), progress))
             return file_chunks(reader, path)
 
@@ -73,10 +74,7 @@ def iq_source(source: StrPath, registry: Registry, layout: Layout) -> Iterator[I
     """For the jobs that need the samples themselves."""
     with opened(source, registry, layout) as (path, plugins):
         if not (isinstance(plugins.reader, SampleReader) and plugins.detector):
-            raise WorkbenchError(
-                f"{name_of(source)}: this is not SigMF, WAV, or named as I/Q. "
-                "If it is raw I/Q, pass its type, as --samples cu8, cs8, cs16 or cf32."
-            )
+            raise WorkbenchError(f"{name_of(source)}: {why_not_samples(head_of(path))}")
         yield IQSource(name_of(source), path, plugins.reader, plugins.detector)
 
 

@@ -29,7 +29,7 @@ def layout_of(reading: Mapping[str, Any]) -> "Layout":
     """What a method's keywords say of its source."""
     from workbench.intake.intercepts import Layout
 
-    options, known = in_python_spelling(reading), [field.name for field in fields(Layout)]
+    options, known = in_python_spelling(reading), [field.name for field in fields(Layout) if field.repr]
     for name in options.keys() - known:
         raise no_such("option", name, known)
     return Layout(**options)

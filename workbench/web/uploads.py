@@ -19,8 +19,8 @@ from workbench.web.messages import Problem
 
 NAMELESS = "upload"
 # A name may say what a file holds, as night.zip and g001_433.92M_250k.cu8 do. So most of it is kept.
-ODD_CHARACTER = re.compile(r"^\W|[^\w .+()-]")
-LONGEST_NAME = 60  # Of up to four bytes each, where a file system allows 255.
+ODD_CHARACTER = re.compile(r"^\W|[^\w .,+()-]")
+LONGEST_NAME = 255  # Bytes, as file systems allow.
 KEPT_S, MOST_KEPT = 2 * 3600, 10
 
 
@@ -59,13 +59,21 @@ class Batch:
 
     def _keep(self, upload: UploadFile) -> Sent:
         source = PureWindowsPath(upload.filename or "").name or NAMELESS  # It knows both kinds of slash.
-        path = Path(self._folder.name, ODD_CHARACTER.sub("_", source[-LONGEST_NAME:]))
+        path = Path(self._folder.name, _file_name(source))
         if path.exists():
             path = path.parent / token_urlsafe() / path.name
             path.parent.mkdir()
         with path.open("wb") as copy:
             shutil.copyfileobj(upload.file, copy)
         return Sent(path, source)
+
+
+def _file_name(source: str) -> str:
+    """A name that is too long loses whole words from its start, so that 2800MHz never becomes 800MHz."""
+    name = ODD_CHARACTER.sub("_", source[-2 * LONGEST_NAME :])
+    while len(name.encode()) > LONGEST_NAME:
+        name = re.sub(r"^(.[^ _-]*[ _-]|.)", "", name)
+    return ODD_CHARACTER.sub("_", name)
 
 
 class Uploads:

@@ -9,6 +9,8 @@ from workbench.iq.hertz import in_hertz
 GQRX = re.compile(r"gqrx_\d{8}_\d{6}_(\d+)_(\d+)_fc")
 URH = re.compile(r"-(\d+(?:[_,]\d+)?[kmg]?hz)-(\d+(?:[_,]\d+)?[kmg]?sps)")  # Its decimal point is "_".
 QUANTITY = re.compile(r"(?<![a-z0-9.,])(\d+(?:\.\d+)?)([kmg]?hz|[kmg]?sps|m|k)(?![a-z0-9])")
+KIWI = re.compile(r"^(\d{8}t\d{6})z_(\d+)_")
+SDRANGEL = re.compile(r"[._](\d{4}-\d\d-\d\dt\d\d_\d\d_\d\d_\d{3})\.")
 UTC_TIME = re.compile(r"(?:gqrx|sdrsharp|hdsdr|sdruno)_(\d{8}_\d{6})")  # Other programs write local time.
 FASTEST_RADIO_HZ = 100e6  # A lone "433M" is a centre, but "20M" may be meant as the rate.
 
@@ -25,6 +27,8 @@ def named(file_name: str) -> Named:
     if parts := GQRX.search(name) or URH.search(name):
         center_hz, rate_hz = (_hertz(re.sub("[_,]", ".", part)) for part in parts.groups())
         return Named(rate_hz or None, center_hz or None, _start_ns(name))
+    if parts := KIWI.search(name):
+        return Named(None, float(parts[2]) or None, _start_ns(name))
     quantities = [(_hertz(number + unit), unit) for number, unit in QUANTITY.findall(name)]
     # As rtl_433 has it, a bare k marks the rate and a bare M the centre.
     rates = {hz for hz, unit in quantities if unit == "k" or unit.endswith("sps")}
@@ -45,9 +49,11 @@ def _only(values: set[float]) -> float | None:
 
 
 def _start_ns(name: str) -> int | None:
-    if not (stamp := UTC_TIME.search(name)):
+    if not (stamp := UTC_TIME.search(name) or KIWI.search(name) or SDRANGEL.search(name)):
         return None
     try:
-        return int(datetime.strptime(stamp[1], "%Y%m%d_%H%M%S").replace(tzinfo=UTC).timestamp()) * 10**9
+        digits = re.sub(r"\D", "", stamp[1])
+        moment = datetime.strptime(digits[:14], "%Y%m%d%H%M%S").replace(tzinfo=UTC)
+        return int(moment.timestamp()) * 10**9 + int(digits[14:] or 0) * 10**6
     except ValueError:
         return None

@@ -7,10 +7,20 @@ from pathlib import Path
 
 from workbench.errors import WorkbenchError
 from workbench.iq import Capture
-from workbench.iq.datatypes import component_type
+from workbench.iq.bands import from_real
+from workbench.iq.datatypes import TWELVE_BITS, component_type, numbers_in
+from workbench.iq.formats import is_foreign, why_not_raw
 from workbench.tabular.file_types import is_hdf5
+from workbench_plugins.iq_readers.instruments import is_sdriq
+from workbench_plugins.iq_readers.mistypes import check_type
 from workbench_plugins.iq_readers.names import GQRX, named
-from workbench_plugins.iq_readers.stream import NO_RATE, piped_samples, stored_rows, warn_cut_off
+from workbench_plugins.iq_readers.stream import (
+    NO_RATE,
+    piped_samples,
+    stored_rows,
+    to_full_scale,
+    warn_cut_off,
+)
 
 SUFFIXES = {
     "cu8": (".cu8", ".complex16u"),
@@ -20,6 +30,7 @@ SUFFIXES = {
     "cs32": (".cs32", ".ci32"),
     "cf32": (".cf32", ".fc32", ".cfile", ".complex"),
     "cf64": (".cf64", ".fc64"),
+    TWELVE_BITS: (".sc16q11",),
 }
 UNTYPED_SUFFIXES = (".iq", ".raw", ".bin", ".dat", ".data", ".cap")  # Tables of pulses have these too.
 NOT_RAW = (".sigmf-meta", ".sigmf", ".wav", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".parquet", ".xlsx")
@@ -30,37 +41,54 @@ MOST_NOT_TEXT = 0.2  # The share of a table's bytes that may be accents, µ and 
 
 def is_raw(path: Path, head: bytes) -> bool:
     """Whether the name gives a type of sample, or else allows one and the contents are of no known kind."""
-    if _type_in_name(path):
+    if _type_in_name(path) or is_foreign(head):  # Reading the latter says what converts it.
         return True
     if path.suffix.lower() not in UNTYPED_SUFFIXES or head.startswith(OTHER_FORMATS) or is_hdf5(path):
         return False
     return len(head.translate(None, TEXT_BYTES)) > MOST_NOT_TEXT * len(head)
 
 
-def read_raw(path: Path, samples: str | None, rate_hz: float | None, center_hz: float | None) -> Capture:
+def read_raw(
+    path: Path, samples: str | None, rate_hz: float | None, center_hz: float | None, checked: bool
+) -> Capture:
     """What is given counts before what the name says."""
     if path.suffix.lower() in NOT_RAW:
         raise WorkbenchError(f"a {path.suffix} file is not raw I/Q. Leave --samples out.")
+    if is_stored := str(path) != "-" and not path.is_fifo():
+        _refuse_a_header(path)
     name = named(path.name)
     samples, rate_hz = samples or _type_in_name(path), rate_hz or name.rate_hz
     if not samples:
         rate = "" if rate_hz else ", and its sample rate, as in --rate 2.4M"
         raise WorkbenchError(f"if it is raw I/Q, pass its type, as --samples cu8, cs8, cs16 or cf32{rate}.")
-    dtype = component_type(samples)
+    dtype, width = component_type(samples), numbers_in(samples)
     if not rate_hz:
         raise WorkbenchError(NO_RATE)
     if str(path) == "-":
         # Unbuffered: Python cannot exit while a thread waits within the buffer of standard input.
         stdin = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
-        chunks, count = piped_samples(lambda: nullcontext(stdin), dtype, "stdin"), None
-    elif path.is_fifo():
-        chunks, count = piped_samples(partial(path.open, "rb", buffering=0), dtype, path.name), None
+        chunks, count = piped_samples(lambda: nullcontext(stdin), dtype, width, "stdin"), None
+    elif not is_stored:
+        chunks, count = piped_samples(partial(path.open, "rb", buffering=0), dtype, width, path.name), None
     else:
-        count, rest = divmod(path.stat().st_size, 2 * dtype.itemsize)
-        chunks = stored_rows(partial(path.open, "rb"), 0, count, dtype, 2)
+        if checked:
+            check_type(path, samples)
+        count, rest = divmod(path.stat().st_size, width * dtype.itemsize)
+        chunks = stored_rows(partial(path.open, "rb"), 0, count, dtype, width)
         if rest:
             warn_cut_off(path.name)
-    return Capture(chunks, rate_hz, center_hz or name.center_hz, name.start_ns or 0, count)
+    chunks = to_full_scale(chunks, 12) if samples.strip().lower() == TWELVE_BITS else chunks
+    capture = Capture(chunks, rate_hz, center_hz or name.center_hz, name.start_ns or 0, count)
+    return from_real(capture) if width == 1 else capture
+
+
+def _refuse_a_header(path: Path) -> None:
+    with path.open("rb") as file:
+        head = file.read(512)
+    if is_sdriq(head):
+        raise WorkbenchError("it is an SDRangel recording, not raw I/Q. Leave --samples out.")
+    if reason := why_not_raw(head):
+        raise WorkbenchError(reason)
 
 
 def _type_in_name(path: Path) -> str | None:

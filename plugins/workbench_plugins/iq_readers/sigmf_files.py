@@ -42,11 +42,11 @@ def recordings_in(path: Path) -> list[Recording]:
         if not (path := path.with_suffix(META)).is_file():
             raise WorkbenchError(f"{path.name} is missing. Without it, pass --samples and --rate.")
     elif is_tar(head) or head.startswith(b"PK"):
-        members = _in_tar(path) if is_tar(head) else _in_zip(path)
+        members = in_tar(path) if is_tar(head) else _in_zip(path)
         if not (names := sorted(name for name in members if _is_metadata(name))):
             raise WorkbenchError(f"this archive holds no {META} file. Was it cut short?")
         return [_recording(name, members.get) for name in names]
-    return [_recording(PurePosixPath(path.name), lambda name: _on_disk(path.with_name(name.name)))]
+    return [_recording(PurePosixPath(path.name), lambda name: on_disk(path.with_name(name.name)))]
 
 
 def is_tar(head: bytes) -> bool:
@@ -70,11 +70,11 @@ def _recording(name: PurePosixPath, find: Callable[[PurePosixPath], Member | Non
     return Recording(name.stem, metadata, data_name, find(name.with_name(data_name)))
 
 
-def _on_disk(path: Path) -> Member | None:
+def on_disk(path: Path) -> Member | None:
     return Member(partial(path.open, "rb"), 0, path.stat().st_size) if path.is_file() else None
 
 
-def _in_tar(path: Path) -> dict[PurePosixPath, Member]:
+def in_tar(path: Path) -> dict[PurePosixPath, Member]:
     members = {}
     with suppress(tarfile.ReadError), tarfile.open(path, "r:") as archive:  # It may have been cut off.
         for entry in archive:

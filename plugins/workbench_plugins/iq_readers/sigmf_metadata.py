@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from workbench.errors import WorkbenchError, invalid
 
@@ -35,6 +35,7 @@ class Global(_Core):
     trailing_bytes: int = Field(0, ge=0)
     metadata_only: bool = False
     extensions: list[Extension] | dict[str, Any] = Field(default_factory=list)  # A mapping before SigMF 1.0.
+    data_products: Any = Field(None, alias="ntia-algorithm:data_products")
     description: Any = None
     author: Any = None
     hw: Any = None
@@ -50,6 +51,9 @@ class Segment(_Core):
     header_bytes: int = Field(0, ge=0)
     frequency: float | None = None
     datetime: str | None = None
+    sample_rate: float | None = Field(
+        None, ge=0, validation_alias=AliasChoices("sdrangel:sample_rate", "core:sample_rate")
+    )
 
     def stated_ns(self) -> range | None:
         """The times that `datetime` may stand for, given how many decimals it has."""

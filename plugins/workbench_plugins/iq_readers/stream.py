@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.errors import WorkbenchError
 from workbench.iq import Samples
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ def stored_rows(
             yield np.frombuffer(data, dtype, len(data) // row_bytes * width).reshape(-1, width)
 
 
-def piped_samples(opener: Opener, dtype: np.dtype[Any], name: str) -> Iterator[Samples]:
+def piped_samples(opener: Opener, dtype: np.dtype[Any], width: int, name: str) -> Iterator[Samples]:
     """Whatever has arrived, and an empty chunk at each pause.
 
     A thread keeps the pipe drained, since a radio's program drops samples while it cannot write.
@@ -56,18 +57,32 @@ def piped_samples(opener: Opener, dtype: np.dtype[Any], name: str) -> Iterator[S
         try:
             piece = pieces.get(timeout=PAUSE_S)
         except Empty:
-            yield np.empty((0, 2), dtype)
+            yield np.empty((0, width), dtype)
             piece = pieces.get()
         if isinstance(piece, OSError):
             raise piece
         if not piece:
             break
         data = rest + piece
-        count = len(data) // (2 * dtype.itemsize)
-        rest = data[2 * count * dtype.itemsize :]
-        yield np.frombuffer(data, dtype, 2 * count).reshape(-1, 2)
+        count = len(data) // (width * dtype.itemsize)
+        rest = data[width * count * dtype.itemsize :]
+        yield np.frombuffer(data, dtype, width * count).reshape(-1, width)
     if rest:
         warn_cut_off(name)
+
+
+def to_full_scale(chunks: Iterator[Samples], bits: int) -> Iterator[Samples]:
+    """Numbers of so many bits as the upper bits of their type."""
+    limit = 1 << (bits - 1)
+    return (rows.clip(-limit, limit - 1) << (8 * rows.itemsize - bits) for rows in chunks)
+
+
+def chosen_channel(channel: int | None, channels: int) -> int:
+    if (channel is None and channels > 1) or (channel or 0) >= channels:
+        raise WorkbenchError(
+            f"its channels are numbered 0 to {channels - 1}. Choose one, as in --set channel=0."
+        )
+    return channel or 0
 
 
 def warn_cut_off(name: str) -> None:

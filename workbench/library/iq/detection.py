@@ -1,10 +1,11 @@
 """Writing the pulses of an I/Q recording: as a table, or as the annotations of a new SigMF recording."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -13,16 +14,25 @@ from workbench.errors import WorkbenchError
 from workbench.intake import sigmf
 from workbench.intake.destination import suffix_of
 from workbench.intake.detecting import IQSource, pulse_columns
+from workbench.intake.excerpts import Excerpt
 from workbench.intake.files import STANDARD_STREAM, StrPath, is_same_file
 from workbench.intake.intercepts import Layout
 from workbench.intake.sources import iq_source
 from workbench.intake.writing import SUFFIXES, write_pulses
 from workbench.iq import Capture, Detections
 from workbench.plugin.registry import Registry
+from workbench.pulses import MARKS
 from workbench.runtime.progress import Progress
 from workbench.text.times import When, unix_ns
 
+if TYPE_CHECKING:
+    from workbench.library import Library
+
 DESCRIPTIVE = ("description", "author", "hw", "recorder", "geolocation")  # SigMF's own fields.
+UNNAMED = "pulse"
+
+Namer = Callable[[pl.DataFrame], pl.Series]
+"""Gives a label for each pulse of a table, or null."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,8 @@ def write_detected(
     registry: Registry,
     layout: Layout,
     start: When | None,
+    excerpt: Excerpt,
+    namer: Namer | None,
     progress: Progress,
 ) -> Detected:
     suffix_of(out, (*SUFFIXES, sigmf.META))
@@ -48,7 +60,7 @@ def write_detected(
     start_ns, count = None if start is None else unix_ns(start), 0
     with iq_source(recording, registry, layout) as source:
         with source.named():
-            captures = source.captures()
+            excerpt.check(captures := source.captures())
         shift_ns = 0 if start_ns is None else start_ns - captures[0].start_ns
         captures = [replace(each, start_ns=each.start_ns + shift_ns) for each in captures]
         has_rf = any(each.center_hz is not None for each in captures)
@@ -56,27 +68,41 @@ def write_detected(
         def found() -> Iterator[tuple[Capture, Detections]]:
             nonlocal count
             with source.named():
-                for capture, pulses in source.pulses(captures, progress):
+                for capture, pulses in source.pulses(captures, progress, excerpt):
                     count += len(pulses.start)
                     yield capture, pulses
 
         if sigmf.is_sigmf(out):
-            _annotate(source, captures, found(), out)
+            _annotate(source, captures, found(), out, namer)
         else:
             write_pulses(out, _tables(found(), has_rf))
     return Detected(count, source.samples_read, source.seconds_read, has_rf)
 
 
+def names_of(library: "Library", pulses: pl.DataFrame) -> pl.Series:
+    """Each pulse's emitter, `unknown` for another radar's, and null for clutter."""
+    split = library.deinterleave(pulses.with_row_index("place")).to_frame().sort("place").drop("place")
+    results = library.recognize(split, save=False) if split["train"].count() else []
+    names = {each.train: each.emitter or each.verdict for each in results}
+    return split["train"].replace_strict(names, default=None, return_dtype=pl.String)
+
+
 def _tables(found: Iterable[tuple[Capture, Detections]], has_rf: bool) -> Iterator[pl.DataFrame]:
     """The first is empty, so that there is a header at once, and even if no pulse follows."""
-    measured = ["rf_mhz"] * has_rf + ["pw_us", "pa_db"]
-    yield (none := pl.DataFrame(schema={"toa_ns": pl.Int64} | dict.fromkeys(measured, pl.Float64)))
+    measured = ["rf_mhz"] * has_rf + ["pw_us", "pa_db", "bandwidth_mhz", "sweep_mhz"]
+    schema = {"toa_ns": pl.Int64} | dict.fromkeys(measured, pl.Float64) | dict.fromkeys(MARKS, pl.Int8)
+    yield (none := pl.DataFrame(schema=schema))
     for capture, pulses in found:
-        yield pl.concat([none, pl.DataFrame(pulse_columns(capture, pulses))], how="diagonal")
+        table = pl.DataFrame(pulse_columns(capture, pulses)).cast(dict.fromkeys(MARKS, pl.Int8), strict=False)
+        yield pl.concat([none, table], how="diagonal")
 
 
 def _annotate(
-    source: IQSource, captures: list[Capture], found: Iterable[tuple[Capture, Detections]], out: StrPath
+    source: IQSource,
+    captures: list[Capture],
+    found: Iterable[tuple[Capture, Detections]],
+    out: StrPath,
+    namer: Namer | None,
 ) -> None:
     """Viewers look for samples under the metadata's own name, so they are linked or copied there."""
     with source.named():
@@ -98,7 +124,10 @@ def _annotate(
         raise WorkbenchError(f"{out} would replace the recording in {data.name}. Choose a new name.")
 
     firsts = dict(zip(map(id, captures), accumulate(counts, initial=0), strict=False))
-    marks = (sigmf.annotations_of(each, firsts[id(each)], pulses, "pulse") for each, pulses in found)
+    marks = (
+        sigmf.annotations_of(each, firsts[id(each)], pulses, labels)
+        for each, pulses, labels in _labelled(found, namer)
+    )
     sigmf.write_metadata(out, first_chunk.dtype, captures, marks, about)
     if bare:
         with suppress(OSError):  # It is linked already, or lies on another disk.
@@ -106,6 +135,20 @@ def _annotate(
     if not data.exists():
         chunks = (chunk for each in source.captures() for chunk in source.samples(each, stored_order=True))
         sigmf.write_data(out, (np.ascontiguousarray(chunk, first_chunk.dtype) for chunk in chunks))
+
+
+def _labelled(
+    found: Iterable[tuple[Capture, Detections]], namer: Namer | None
+) -> Iterator[tuple[Capture, Detections, str | pl.Series]]:
+    """Radars are named from all of their pulses, which must then be held."""
+    if not namer:
+        yield from ((capture, pulses, UNNAMED) for capture, pulses in found)
+    elif batches := [(capture, pulses) for capture, pulses in found if len(pulses.start)]:
+        table = pl.concat([pl.DataFrame(pulse_columns(*batch)) for batch in batches], how="diagonal")
+        labels, first = namer(table).fill_null(UNNAMED), 0
+        for capture, pulses in batches:
+            yield capture, pulses, labels.slice(first, len(pulses.start))
+            first += len(pulses.start)
 
 
 def _starts_with(file: Path, chunk: np.ndarray) -> bool:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Unpack
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from workbench.library.analysis.simulating import SimulationMethods
 from workbench.library.base import Place, Reading
 from workbench.library.keywords import layout_of
+from workbench.text.spans import Sought, positive_span, respelled
 from workbench.text.times import When
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from workbench.library import Library
     from workbench.library.iq.detection import Detected
     from workbench.library.iq.simulation import SimulatedIQ
     from workbench.library.iq.view import IQView
@@ -19,15 +23,35 @@ if TYPE_CHECKING:
 
 class IQMethods(SimulationMethods):
     def detect(
-        self, recording: Place, out: Place, *, start: When | None = None, **reading: Unpack[Reading]
+        self,
+        recording: Place,
+        out: Place,
+        *,
+        start: When | None = None,
+        band: Sought | None = None,
+        since: float | None = None,
+        until: float | None = None,
+        **reading: Unpack[Reading],
     ) -> Detected:
-        """Write the pulses in I/Q as a table or, to a `.sigmf-meta` file, as annotations.
+        """Write the pulses in I/Q as a table or, to a `.sigmf-meta` file, as annotations that name them.
 
-        `start` is the time of the first sample, in place of what the file says.
+        `start` is the time of the first sample, in place of what the file says. Only `band` is listened to,
+        as in `(2790, 2795)` MHz, and only from `since` to `until`, which are seconds from the first sample.
         """
-        from workbench.library.iq.detection import write_detected
+        from workbench.intake.excerpts import Excerpt
+        from workbench.intake.sigmf import is_sigmf
+        from workbench.library.iq.detection import names_of, write_detected
 
-        return write_detected(recording, out, self.plugins, layout_of(reading), start, self.progress)
+        band_mhz = (
+            None
+            if band is None
+            else positive_span(respelled(band, "rf") if isinstance(band, str) else band, "band")
+        )
+        excerpt = Excerpt(band_mhz, since or 0.0, math.inf if until is None else until)
+        namer = partial(names_of, cast("Library", self)) if is_sigmf(out) and self._known_modes() else None
+        return write_detected(
+            recording, out, self.plugins, layout_of(reading), start, excerpt, namer, self.progress
+        )
 
     def iq_view(
         self, recording: Place, *, window_ms: tuple[float, float] | None = None, **reading: Unpack[Reading]

@@ -246,7 +246,8 @@ class RecognitionMethods(ModelMethods):
             with self.database.reading() as db:
                 if done := resumed(db):
                     return lambda: done
-        parts = read_windows(pulses, self.plugins, layout_of(job.reading), self.progress)
+        layout = replace(layout_of(job.reading), has_start=job.start is not None)
+        parts = read_windows(pulses, self.plugins, layout, self.progress)
         builder = self.recognize_parts(parts, source, job, workers)
         if builder.misfit:
             log.warning("%s", builder.misfit)
@@ -273,7 +274,7 @@ class RecognitionMethods(ModelMethods):
         from workbench.library.recognition.recordings import trial_task
         from workbench.library.tracks.unsaved import members_of
 
-        plugins = plugins_for(None, self.plugins, layout_of(job.reading))
+        plugins = plugins_for(None, self.plugins, layout_of(job.reading), quietly=True)
         signatures = self._answer_window(job, trial_task(plugins.deinterleaver)).signatures
         assert signatures is not None
         members_of(signatures)

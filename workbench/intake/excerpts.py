@@ -1,0 +1,100 @@
+"""The part of an I/Q recording that a user asks for: a band, and a span of time."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workbench.errors import WorkbenchError
+from workbench.iq import Capture, Detections, Samples, as_pairs
+from workbench.iq.bands import narrowed, passband
+
+MARGIN = 1 << 17  # Samples that are searched beyond each end, so that no pulse that starts within is cut.
+NARROWEST = 1e-3  # Of the rate.
+
+Detect = Callable[[Iterator[Samples], float], Iterator[Detections]]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    band_mhz: tuple[float, float] | None = None
+    since_s: float = 0.0
+    """Like `until_s`, from the recording's first sample."""
+    until_s: float = math.inf
+
+    def check(self, captures: Sequence[Capture]) -> None:
+        """Refuse one that holds nothing of these captures."""
+        if not 0 <= self.since_s < self.until_s:
+            raise WorkbenchError(
+                "--since and --until are seconds from its first sample, and --until is the later."
+            )
+        if self.band_mhz:
+            self._check_band(captures)
+        zero_ns = min(each.start_ns for each in captures)
+        if self.since_s and not any(self.samples_of(each, zero_ns) for each in captures):
+            last_s = max(
+                (each.start_ns - zero_ns) / 1e9 + (each.count or 0) / each.rate_hz for each in captures
+            )
+            raise WorkbenchError(f"it has no samples between --since and --until. It lasts {last_s:g} s.")
+
+    def _check_band(self, captures: Sequence[Capture]) -> None:
+        if any(each.center_hz is None for each in captures):
+            raise WorkbenchError("--band needs the centre frequency, which is not recorded. Pass --center.")
+        if not (bands := list(filter(None, map(self._band_of, captures)))):
+            ends = [(each.center_hz or 0) + side * each.rate_hz for each in captures for side in (-0.5, 0.5)]
+            raise WorkbenchError(f"--band lies outside its {min(ends) / 1e6:.9g}..{max(ends) / 1e6:.9g} MHz.")
+        if max(high - low for low, high in bands) < NARROWEST:
+            raise WorkbenchError(
+                f"--band must hold {NARROWEST * captures[0].rate_hz / 1e6:g} MHz of it or more."
+            )
+
+    def _band_of(self, capture: Capture) -> tuple[float, float] | None:
+        """In cycles a sample from its centre."""
+        if not self.band_mhz:
+            return -0.5, 0.5
+        low, high = ((mhz * 1e6 - (capture.center_hz or 0)) / capture.rate_hz for mhz in self.band_mhz)
+        return (max(low, -0.5), min(high, 0.5)) if low < 0.5 and high > -0.5 else None
+
+    def samples_of(self, capture: Capture, zero_ns: int) -> tuple[float, float] | None:
+        """Where it starts and ends in a capture, if it has any of it."""
+        begun_s, band = (capture.start_ns - zero_ns) / 1e9, self._band_of(capture)
+        first, stop = (max(time_s - begun_s, 0) * capture.rate_hz for time_s in (self.since_s, self.until_s))
+        is_inside = first < min(stop, math.inf if capture.count is None else capture.count + 1)
+        return (first, stop) if is_inside and band and band[1] - band[0] >= NARROWEST else None
+
+    def pulses(self, capture: Capture, span: tuple[float, float], detect: Detect) -> Iterator[Detections]:
+        """Those that start in the span and have their carrier in the band, in the whole capture's units."""
+        low, high = self._band_of(capture) or (-0.5, 0.5)
+        band = passband(low, high) if high - low < 1 else None
+        share, shift = (band.share, band.shift) if band else (1.0, 0.0)
+        first = max(int(span[0] - MARGIN / share), 0)
+        part = replace(
+            capture, chunks=_between(map(as_pairs, capture.chunks), first, span[1] + MARGIN / share)
+        )
+        part = narrowed(part, band) if band else part
+        for found in detect(iter(part.chunks), part.rate_hz):
+            whole = found._replace(
+                start=first + found.start / share,
+                width=found.width / share,
+                frequency=shift + found.frequency * share,
+                bandwidth=found.bandwidth * share,
+                sweep=found.sweep * share,
+                clipped=found.clipped * (np.nan if band else 1),  # The filter has rounded it off.
+            )
+            outside = (whole.start >= span[1]) | (whole.start < (span[0] or -np.inf))
+            if band:
+                outside |= (whole.frequency < low) | (whole.frequency > high)
+            yield Detections(*(column[~outside] for column in whole))
+
+
+WHOLE = Excerpt()
+
+
+def _between(chunks: Iterator[Samples], first: int, stop: float) -> Iterator[Samples]:
+    done = 0
+    for chunk in chunks:
+        if done + len(chunk) >= first:
+            yield chunk[max(first - done, 0) : int(min(stop - done, len(chunk)))]
+        if (done := done + len(chunk)) >= stop:
+            break

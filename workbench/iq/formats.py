@@ -1,0 +1,50 @@
+"""Files that are known by their first bytes, and so are never bare samples."""
+
+import re
+
+OWN_HEADERS = {
+    rb"(RIFF|RF64|BW64)....WAVE": "a WAV file",
+    rb"RSASIQHT": "a Tektronix SIQ file",
+    rb".{257}ustar": "a tar archive",
+    rb"PK\x03\x04": "a zip archive",
+}
+TO_SIGMF = "Convert it with sigmf_convert, from the sigmf package."
+TO_RAW = "Write its samples alone, I before Q, to a .cf32 file"
+FOREIGN = {
+    rb"BLUE(EEEI|IEEE)": f"a BLUE file. {TO_SIGMF}",
+    rb".{0,200}<SignalHoundIQFile": f"a Signal Hound recording. {TO_SIGMF}",
+    rb".{0,200}<DataFile ": f"a Tektronix TIQ file. {TO_RAW}. The iqtools package reads it.",
+    rb"Tektronix RSA300": "a Tektronix R3F file. Save it as SIQ with SignalVu-PC.",
+    rb"\{TYPE: ?SM": f"a Rohde & Schwarz waveform. {TO_RAW}. The RsWaveform package reads it.",
+    rb"\x09\x07\x02.{0,200}rx_rate": "a GNU Radio metadata file. Copy it from File Meta Source to File Sink.",
+}
+ARRAYS = {
+    rb"MATLAB \d": f"a MAT file. {TO_RAW}: fwrite(file, [real(x(:)) imag(x(:))].', 'float32').",
+    rb"\x93NUMPY": f'a NumPy file. {TO_RAW}: np.load(name).astype("complex64").tofile("air.cf32").',
+    rb"\x89HDF": f"an HDF5 file. {TO_RAW}. The h5py and digital_rf packages read it.",
+}
+"""These may hold a table of pulses too."""
+
+
+def is_foreign(head: bytes) -> bool:
+    """Whether it is I/Q in a format that no bundled reader reads."""
+    return _first(FOREIGN, head) is not None
+
+
+def why_not_raw(head: bytes) -> str | None:
+    """What the file is and what to do with it, if it has a known header."""
+    if kind := _first(OWN_HEADERS, head):
+        return f"it is {kind}, not raw I/Q. Leave --samples out."
+    kind = _first(FOREIGN | ARRAYS, head)
+    return kind and f"it is {kind}"
+
+
+def why_not_samples(head: bytes) -> str:
+    """For a file that no reader of I/Q accepts."""
+    if kind := _first(ARRAYS, head):
+        return f"it is {kind}"
+    return "it is in no known format of I/Q. If it is raw I/Q, pass --samples cu8, cs8, cs16 or cf32."
+
+
+def _first(kinds: dict[bytes, str], head: bytes) -> str | None:
+    return next((kind for start, kind in kinds.items() if re.match(start, head, re.DOTALL)), None)

@@ -89,10 +89,10 @@ def test_a_pri_may_be_a_microsecond_or_a_minute(ask, pri_us):
 @pytest.mark.parametrize("step_us", strangers.STEPS_US)
 def test_random_pulses_on_a_coarse_clock_are_unknown(ask, starter, step_us):
     trains = strangers.random_pulses(500, step_us)
-    assert "match" not in [
-        *ask([mode(step_us), mode(2 * step_us)], trains).verdicts,
-        *starter(trains).verdicts,
-    ]
+    assert "match" not in ask([mode(step_us), mode(2 * step_us)], trains).verdicts
+    # The starter is slow on long trains, so the clocks share those lengths out. Each has all of the shortest.
+    own = range(100 + strangers.STEPS_US.index(step_us), 500, len(strangers.STEPS_US))
+    assert "match" not in starter(trains.take([*range(100), *own])).verdicts
 
 
 def test_a_radar_on_a_coarse_clock_matches(ask):

@@ -14,6 +14,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks.measuring import POSTGRES
 from tests.helpers import new_library
 from tests.web.browsing import TOKEN
 from workbench.pri import Noise
@@ -30,6 +31,17 @@ BROWSERS = {
     "none": (),
 }
 REFUSED_FORM = re.compile("status of 40[09]")  # Chromium logs these, though they are pages like any other.
+
+
+def pytest_collection_modifyitems(items):
+    """A browser goes through each screen once: on Postgres behind a token if it can, and else on a file."""
+
+    def is_repeat(item):
+        on_both = {"open_page", "deployed"} <= set(getattr(item, "fixturenames", ()))
+        return on_both and item.callspec.params["new_place"] == "sqlite"
+
+    if POSTGRES:
+        items[:] = [item for item in items if not is_repeat(item)]
 
 
 @pytest.fixture

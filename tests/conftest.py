@@ -11,10 +11,12 @@ import logging
 import os
 import socket
 from contextlib import ExitStack
+from functools import cache
 from itertools import count
 from pathlib import Path
 
 import pytest
+import typer.testing
 from hypothesis import settings
 from sqlalchemy import make_url
 from typer.testing import CliRunner
@@ -27,6 +29,7 @@ from workbench.cli import app
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 gc.set_threshold(200_000)  # As the command does. Otherwise a tenth of the time goes on collecting.
+typer.testing._get_command = cache(typer.testing._get_command)  # It takes longer than most commands.
 
 
 @pytest.hookimpl(wrapper=True)

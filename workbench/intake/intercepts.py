@@ -1,7 +1,7 @@
 """What intake is told about a source, and what it gives back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from workbench.pulses import Floats, Ints, Trains
@@ -43,7 +43,8 @@ class Layout:
 
     def stated(self, *names: str) -> list[str]:
         """The options among these, or among all, that were given: as the command line spells them."""
-        given = [name for name in names or vars(self) if getattr(self, name) not in (None, False, {})]
+        options = names or [each.name for each in fields(self) if each.repr]
+        given = [name for name in options if getattr(self, name) not in (None, False, {})]
         spelt = {"columns": "column", "units": "unit", "settings": "set"}
         return [f"--{spelt.get(name, name).replace('_', '-')}" for name in given]
 

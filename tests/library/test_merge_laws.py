@@ -4,7 +4,7 @@ import json
 from itertools import count
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.helpers import library_file, new_library
@@ -102,6 +102,9 @@ def changed(library, folder, own_edits):
 
 
 @settings(max_examples=settings.default.max_examples // 4)
+@example(
+    [("p", "description", "x")], [("p", "description", "x"), ("p", "description", "y")], "another library"
+)
 @given(edits, edits, st.sampled_from(["an edited export", "another library", "a file kept by hand"]))
 def test_the_laws_of_an_import(folders, our_edits, their_edits, origin):
     folder = folders()
@@ -129,7 +132,8 @@ def test_the_laws_of_an_import(folders, our_edits, their_edits, origin):
             made = library.import_emitters(file)
         except ConflictError:
             assert exported(library, scratch) == ours
-            assert all(changes), "A conflict needs changes on both sides."
+            touched = [{key[0] if isinstance(key, tuple) else key for _, key in side} for side in changes]
+            assert touched[0] & touched[1], "A conflict needs both sides to touch one field or one mode."
         else:
             merged = exported(library, scratch)
             for side in changes:  # Nothing is lost without a conflict, and nothing else changes.

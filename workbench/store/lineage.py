@@ -9,12 +9,15 @@ import json
 import re
 from collections.abc import Iterable
 from hashlib import sha256
+from secrets import token_hex
 from typing import Any
 
 from workbench.records import Data
 
 LONGEST_LINEAGE = 8  # Libraries that are further apart find no common start, and their differences conflict.
-MARK = re.compile(r"\b(?:(\d{1,9})-|r)([0-9a-f]{7})")  # Releases up to 0.2 wrote an r and the hash alone.
+MARK = re.compile(
+    r"\b(?:(\d{1,9})-|r)([0-9a-f]{7}(?:\.[0-9a-f]{4})?)"
+)  # Releases up to 0.2 wrote an r and the hash alone.
 
 
 def digest(data: Any) -> str:
@@ -26,15 +29,19 @@ def marks_in(lineage: str | None) -> list[str]:
 
 
 def parts_of(mark: str) -> tuple[int, str]:
+    """Its count and its hash."""
     count, _, content = mark.partition("-")
-    return int(count), content
+    return int(count), content.partition(".")[0]
 
 
-def lineage_of(definition: Data, parents: Iterable[str | None]) -> str:
-    """The lineage of a definition that was made from states with these lineages."""
+def lineage_of(definition: Data, parents: Iterable[str | None], *, is_edit: bool = False) -> str:
+    """The lineage of a definition that was made from states with these lineages.
+
+    An edit's mark ends at random: two libraries that happen to make the same edit have not exchanged it.
+    """
     marks = list(dict.fromkeys(mark for parent in parents for mark in marks_in(parent)))
     marks.sort(key=lambda mark: -parts_of(mark)[0])
     count, latest = parts_of(marks[0]) if marks else (0, "")
     if (content := digest(definition)[:7]) != latest:
-        marks.insert(0, f"{count + 1}-{content}")
+        marks.insert(0, f"{count + 1}-{content}" + f".{token_hex(2)}" * is_edit)
     return " ".join(marks[:LONGEST_LINEAGE])

@@ -80,7 +80,9 @@ def save(
 
 
 def _lineage(new: Revision) -> str:
-    return new.lineage or lineage_of(new.definition, [new.before.lineage] if new.before else [])
+    return new.lineage or lineage_of(
+        new.definition, [new.before.lineage] if new.before else [], is_edit=bool(new.before)
+    )
 
 
 def _uids(db: Connection, revisions: Sequence[Revision]) -> Iterator[str]:

@@ -40,6 +40,8 @@ def earlier_names(old: list[Data], new: list[Data]) -> dict[str, str]:
 
 def compared(first: Data, second: Data) -> Iterator[Difference]:
     """Each field that differs, and each mode that only one of the two has."""
+    if first == second:
+        return
     earlier = earlier_names(first["modes"], second["modes"])
     ours, theirs = ({mode["name"]: mode for mode in each["modes"]} for each in (first, second))
     theirs = {earlier[name]: mode for name, mode in theirs.items()}

@@ -10,6 +10,7 @@ from workbench.filters import Search
 from workbench.library.base import Base, Place
 from workbench.library.emitters import history
 from workbench.records import Ambiguity, Change, Data, EmitterRecord
+from workbench.runtime.collector import collection_paused
 from workbench.runtime.paths import origin_of
 from workbench.store import emitters, modes
 from workbench.store.emitters import Stored
@@ -269,6 +270,7 @@ class EmitterMethods(Base):
 
         return editing.ambiguities(self.database, emitter)
 
+    @collection_paused()
     def import_emitters(
         self,
         path: Place | None = None,

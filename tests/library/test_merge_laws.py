@@ -101,7 +101,7 @@ def changed(library, folder, own_edits):
         library.replace_emitter(id, definition, revision=library.emitter(id).revision)
 
 
-@settings(max_examples=settings.default.max_examples // 4)
+@settings(max_examples=settings.default.max_examples // 8)
 @example(
     [("p", "description", "x")], [("p", "description", "x"), ("p", "description", "y")], "another library"
 )

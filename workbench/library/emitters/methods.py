@@ -270,7 +270,6 @@ class EmitterMethods(Base):
 
         return editing.ambiguities(self.database, emitter)
 
-    @collection_paused()
     def import_emitters(
         self,
         path: Place | None = None,
@@ -298,16 +297,17 @@ class EmitterMethods(Base):
         policy: importing.Policy = (
             "sync" if sync else "force" if force else "keep_mine" if keep_mine else "merge"
         )
-        entries = read_emitters(importing.starter_file(str(starter)) if path is None else path, decimal)
-        origin = None if starter else origin_of(path) or PIPE
-        if dry_run and not self.database.exists():
-            steps, others = [importing.addition(entry) for entry in entries], warning.Neighbours()
-        else:
-            with self.database.reading() if dry_run else self.database.writing() as db:
-                steps = importing.plan(db, entries, origin, policy)
-                others = warning.neighbours_of(db, importing.revisions_of(steps))
-                if not dry_run:
-                    importing.save(db, steps, origin)
+        with collection_paused():
+            entries = read_emitters(importing.starter_file(str(starter)) if path is None else path, decimal)
+            origin = None if starter else origin_of(path) or PIPE
+            if dry_run and not self.database.exists():
+                steps, others = [importing.addition(entry) for entry in entries], warning.Neighbours()
+            else:
+                with self.database.reading() if dry_run else self.database.writing() as db:
+                    steps = importing.plan(db, entries, origin, policy)
+                    others = warning.neighbours_of(db, importing.revisions_of(steps))
+                    if not dry_run:
+                        importing.save(db, steps, origin)
         warning.tell(
             f'The file replaces values of "{step.change.emitter}" that did not come from it. '
             "If it means another radar, take the import back with: workbench emitter undo"

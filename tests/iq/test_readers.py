@@ -307,6 +307,11 @@ def test_samples_of_another_type_are_refused(written, heard, tmp_path):
             check_type(path, wrong)
 
 
+def test_eight_bits_that_were_scaled_to_sixteen_are_read(heard, detect):
+    ((heard.samples // 128 - 0.4) * 255.9).astype("<i2").tofile("air_1000M_1000k.cs16")
+    assert_heard(detect("air_1000M_1000k.cs16"), heard)
+
+
 def test_real_valued_samples_give_the_same_pulses(heard, detect):
     real = heard.samples[:, 0].copy()
     soundfile.write("air.wav", real, 10**6)

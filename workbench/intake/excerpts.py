@@ -46,7 +46,7 @@ class Excerpt:
             raise WorkbenchError(f"--band lies outside its {min(ends) / 1e6:.9g}..{max(ends) / 1e6:.9g} MHz.")
         if max(high - low for low, high in bands) < NARROWEST:
             raise WorkbenchError(
-                f"--band must hold {NARROWEST * captures[0].rate_hz / 1e6:g} MHz of it or more."
+                f"--band must be a range with {NARROWEST * captures[0].rate_hz / 1e6:g} MHz of it or more."
             )
 
     def _band_of(self, capture: Capture) -> tuple[float, float] | None:

@@ -104,7 +104,8 @@ def _probes(parts: list[Samples], zero: float) -> tuple[Complexes, float]:
     for start in starts:  # A pipe's frame has hundreds of parts.
         low, high = bisect(ends, start) - 1, bisect(ends, start + length)
         pieces += between(parts[low:high], start - ends[low], start + length - ends[low])
-    values = np.concatenate(pieces) - np.float64(zero)
+    with np.errstate(invalid="ignore"):
+        values = np.concatenate(pieces) - np.float64(zero)
     sizes = _sizes(values[:: len(values) // 512 + 1])
     if not len(sizes):  # Made-up signals may be silent between their pulses.
         sizes = np.concatenate(list(map(_sizes, parts)))
@@ -154,7 +155,8 @@ def _surveyed(
         # Each type of array costs a compilation, so the rare ones share that of floats.
         values, scale = part.reshape(-1).view(), 1 / unit
         if part.dtype.char not in "bBhf" or not 1e-30 < unit < 1e30:
-            values, scale = (values * np.float64(scale)).clip(-LARGEST, LARGEST).astype(np.float32), 1.0
+            with np.errstate(all="ignore"):  # The kernel leaves out what is no number.
+                values, scale = (values * np.float64(scale)).astype(np.float32), 1.0
         values.flags.writeable = False
         take_in(values, at, scale, zero, signal, survey, space)
         at += len(part)

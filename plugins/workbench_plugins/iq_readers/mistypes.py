@@ -10,7 +10,7 @@ from workbench.errors import WorkbenchError
 from workbench.iq.datatypes import component_type
 
 PROBES, PROBE_BYTES = 32, 1024
-MOST_PROBES = 0.9  # The share of them that must agree, since any one may lie in a clipped pulse.
+ENOUGH, FEW = 0.25, 0.1  # Shares of the probes. Those within pulses fit any type.
 RIVALS = ("cu8", "cs8", "cs16", "ci16_be")
 FEWER_BITS = 1.0  # For each byte.
 WIDEST_OCTAVES = 20  # Between the small and the large floats of one probe. Other bytes give far more.
@@ -35,12 +35,12 @@ def check_type(path: Path, samples: str) -> None:
                 for each in floats
                 if 4 * np.median(_octaves(probes, component_type(each))) < np.median(own)
             ]
-        if not floats and (own < WIDEST_OCTAVES).mean() > 1 - MOST_PROBES:
+        if not floats and (own < WIDEST_OCTAVES).mean() > FEW:
             return
         likelier = floats or sorted(RIVALS, key=lambda rival: _bits(probes, component_type(rival)).mean())
     else:
         savings = {rival: _bits(probes, dtype) - _bits(probes, component_type(rival)) for rival in RIVALS}
-        better = [rival for rival, saved in savings.items() if (saved > FEWER_BITS).mean() >= MOST_PROBES]
+        better = [rival for rival, saved in savings.items() if _is_better(saved)]
         likelier = floats or sorted(better, key=lambda rival: -savings[rival].mean())
     if likelier:
         raise WorkbenchError(
@@ -49,10 +49,15 @@ def check_type(path: Path, samples: str) -> None:
         )
 
 
+def _is_better(saved: NDArray[np.float64]) -> bool:
+    return bool((saved > FEWER_BITS).mean() >= ENOUGH and not (saved < -FEWER_BITS).any())
+
+
 def _bits(probes: NDArray[np.uint8], dtype: np.dtype[Any]) -> NDArray[np.float64]:
     """For each byte, by the spread of each probe in steps of its converter."""
     values = probes.view(dtype).astype(np.int64).reshape(len(probes), -1, 2)
-    step = np.gcd.reduce(np.diff(values, axis=1), axis=None) or 1
+    steps = np.diff(np.unique(values))
+    step = np.quantile(steps, FEW) if len(steps) else 1
     return np.asarray(np.log2(1 + 4 * np.sqrt(values.var(axis=1).mean(axis=1)) / step) / dtype.itemsize)
 
 

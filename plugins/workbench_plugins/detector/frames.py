@@ -32,9 +32,9 @@ from workbench_plugins.detector.spectra import mark_clipped, measure_bandwidths
 
 MARGIN = 1 << 17  # On either side. It holds the widest pulse, and some noise beyond it.
 SEAM = 1 << 13  # How far from its nominal place one frame may hand over to the next.
-SHORTEST_STEP, LONGEST_STEP = 1 << 20, 1 << 22  # Longer steps waste less on margins, but answer later.
+SHORTEST_STEP, LONGEST_STEP = 1 << 20, 1 << 23  # Longer steps waste less on margins, but answer later.
 FEWEST_SAMPLES = 32
-MOST_THREADS = 8  # Each holds a frame, and more would only wait for the disk.
+MOST_THREADS = 6  # Each holds a frame, and more would only wait for the disk.
 
 
 class Frame(NamedTuple):

@@ -1,5 +1,7 @@
 """A researcher's own trains and plugins, with nothing added that was not asked for."""
 
+import json
+
 import numpy as np
 import polars as pl
 import pytest
@@ -55,6 +57,10 @@ def as_frame(trains, labels):
     return pl.DataFrame(rows, ["train", "emitter", "toa_us"], orient="row")
 
 
+def saved_as_csv(frame):
+    return pl.read_csv(frame.write_csv().encode())
+
+
 @pytest.fixture(scope="module")
 def scratch():
     with Library.open(":memory:") as library:
@@ -79,6 +85,20 @@ def test_a_users_split_scores_as_in_scikit_learn(scratch, which):
     assert by_fold.sort("fold")["right"].to_list() == pytest.approx(
         cross_val_score(theirs, *taught, cv=PredefinedSplit(folds))
     )
+
+
+@pytest.mark.parametrize("kind", [int, str])
+def test_tied_votes_between_numbered_labels_fall_as_in_scikit_learn(scratch, kind):
+    numbered = dict(zip("abcde", map(kind, (8, 9, 10, 11, -1)), strict=True))
+    taught, tested = ((trains, [*map(numbered.get, own)]) for trains, own in (recorded(5, 0), recorded(9, 1)))
+    theirs = (
+        make_pipeline(as_estimator(Quantiles), ESTIMATORS["neighbours"]()).fit(*taught).predict(tested[0])
+    )
+    for given in ({"train": as_frame(*taught)}, {"train": taught[0], "train_labels": np.array(taught[1])}):
+        (result,) = scratch.evaluate(
+            (Quantiles, Theirs), test=as_frame(*tested), settings={"open_set": False}, **given
+        )
+        assert result.to_frame()["candidate_1"].to_list() == [*map(str, theirs)]
 
 
 def test_stored_samples_are_topped_up_only_when_asked(run, tmp_path):
@@ -118,6 +138,9 @@ def test_one_panel_of_a_sweep_is_drawn_alone_and_recognitions_make_a_frame(scrat
     assert axes.get_ylabel() == "Matched rightly"
     frame = scratch.recognize([np.arange(50) * 700.0, np.arange(50) * 311.0], start="2026-12-01").to_frame()
     assert (frame["emitter"].to_list(), frame["heard_at"].dtype.is_temporal()) == (["a", None], True)
+    assert json.loads(saved_as_csv(frame)["candidates"][0])[0]["emitter"] == "a"
+    assert saved_as_csv(results.to_frame())["saw"].to_list() == ['["toa"]'] * 2
+    assert len(saved_as_csv(results[0].to_frame())) == 2
 
 
 def test_two_classes_of_one_name_are_refused(scratch):

@@ -70,6 +70,7 @@ def test_a_trained_pair_names_the_radars_too(radars):
 
 def test_conditions_and_settings_are_swept(radars):
     results = radars.evaluate_recordings("lumper", sweeps=["radars=1,2", "number=-1"], **STILL)
+    assert len(results.to_frame().write_csv().splitlines()) == len(results) + 1
     assert [(each.test, each.radars, each.groups) for each in results] == [
         ("radars 1", 1, 1),
         ("radars 2", 2, 1),

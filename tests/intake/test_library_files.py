@@ -283,8 +283,8 @@ def test_a_jitter_is_in_the_unit_of_its_column(load, header, cell, jitter):
     [
         ("emitter,pri_us,jitter (us)\nship,500;700,0.3\n", "only beside a single PRI"),
         ("emitter,pri_us,jitter (MHz)\nship,500,0.3\n", "wrong kind of unit"),
-        ("emitter,prf_hz\nship,2100/1200/600\n", "separate modes or one stagger"),
-        ("emitter,prf_hz,pw_us\nship,2100; 1200; 600,0.08; 0.3; 0.8\n", "separate modes or one stagger"),
+        ("emitter,prf_hz,pw_us\nship,2100/1200/600,0.08/0.3\n", "row 2: pw has 2 values for 3 modes"),
+        ("emitter,kind,prf_hz\nship,fixed,2100; 1200\n", "separate modes or one stagger"),
         ("emitter\tpri_us\trf_mhz\nship\t1.250\t9.410\n", "--decimal"),
         ("emitter\tpri_us\trf_mhz\nship\t1,250\t9,410\n", "--decimal"),
     ],

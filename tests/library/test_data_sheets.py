@@ -186,3 +186,12 @@ def test_a_dual_prf_mode_may_leave_its_counts_open(run):
         assert [each["emitter"] for each in run.json("recognize a.csv --no-save")] == [name]
     run("simulate --prf 800 --pulses 600 --out a.csv")
     assert [each["emitter"] for each in run.json("recognize a.csv --no-save")] == [None]
+
+
+@pytest.mark.parametrize("prf", ["2100/1200/600", "2100; 1200; 600"])
+def test_a_row_of_rates_and_widths_gives_the_modes_that_typing_them_does(library, tmp_path, prf):
+    (path := tmp_path / "sheet.csv").write_text(f"emitter,prf_hz,pw_us,rf_mhz\nread,{prf},0.08/0.3/0.8,9410")
+    library.import_emitters(path)
+    library.add_emitter("typed", prf=prf, pw="0.08/0.3/0.8", rf=9410)
+    assert library.emitter("read").modes == library.emitter("typed").modes
+    assert [mode["name"] for mode in library.emitter("read").modes] == ["2100 Hz", "1200 Hz", "600 Hz"]

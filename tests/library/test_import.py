@@ -1,5 +1,5 @@
 import json
-from operator import methodcaller
+from operator import itemgetter, methodcaller
 
 import polars as pl
 import pytest
@@ -172,7 +172,7 @@ def test_two_emitters_swap_their_names_and_a_copied_entry_is_a_new_one(library, 
     library.add_emitter("a", pri=100)
     library.add_emitter("b", pri=200)
     library.export_emitters(file)
-    a, b = json.loads(file.read_text())["emitters"]
+    a, b = sorted(json.loads(file.read_text())["emitters"], key=itemgetter("name"))
     library.import_emitters(library_file(file, a | {"name": "b"}, b | {"name": "a"}))
     assert (pri_of(library, "a"), pri_of(library, "b")) == (200, 100)
     changes = library.import_emitters(library_file(file, a | {"name": "c"}, a | {"name": "b"}))

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from workbench.records import Record
-from workbench.text.export import json_text
+from workbench.text.export import NESTED, json_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -18,7 +18,7 @@ class RecordList(list[Item]):
     """A list of records."""
 
     def to_frame(self) -> "pl.DataFrame":
-        """A Polars frame with a row for each. Times stay times, and a mapping becomes JSON text."""
+        """A flat Polars frame with a row for each. Times stay times. Lists and mappings become JSON text."""
         import polars as pl
 
         return pl.DataFrame([_row(each) for each in self], infer_schema_length=None, strict=False)
@@ -32,5 +32,5 @@ def _row(record: Record) -> dict[str, Any]:
         elif isinstance(own := getattr(record, name), datetime):
             row[name] = own
         else:
-            row[name] = json_text(value) if isinstance(value, dict) else value
-    return row
+            row[name] = value
+    return {name: json_text(value) if isinstance(value, NESTED) else value for name, value in row.items()}

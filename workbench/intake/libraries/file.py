@@ -15,6 +15,7 @@ from workbench.intake.files import MEGABYTE, StrPath, head_of, name_of, naming, 
 from workbench.intake.libraries.documents import json_data, yaml_data, yaml_text
 from workbench.pri import Emitter, parse_emitter
 from workbench.pri.values import LONGEST_NAME
+from workbench.records import Data
 from workbench.tabular.file_types import is_workbook, other_kind
 from workbench.tabular.text import text_of
 
@@ -61,15 +62,39 @@ def write_emitters(path: StrPath, entries: Iterable[Entry]) -> None:
     suffix = suffix_of(path, SUFFIXES)
     emitters = [_as_written(entry) for entry in entries]
     if suffix == ".json":
-        text = json.dumps({"emitters": emitters}, indent=2, ensure_ascii=False) + "\n"
+        text = _as_json(emitters)
     elif suffix in TABLE_SUFFIXES:
         from workbench.intake.libraries.table import table_text
 
         text = table_text(emitters, "\t" if suffix == ".tsv" else ",")
     else:
-        text = yaml_text({"emitters": emitters})
+        text = _as_yaml(emitters)
     with replacing(path) as file:
         file.write(text.encode())
+
+
+def _as_yaml(emitters: list[Data]) -> str:
+    """Git cannot merge edits to lines that touch, so each emitter lies between two that never change."""
+    blocks = [
+        (f"# {each['uid']}\n" if "uid" in each else "") + yaml_text([each]) + "\n"
+        for each in _in_lasting_order(emitters)
+    ]
+    return "emitters:\n" + "".join(blocks) if blocks else "emitters: []\n"
+
+
+def _as_json(emitters: list[Data]) -> str:
+    """Likewise. The uid comes first, and a comma has its own line, so that the last emitter ends as any."""
+    blocks = [
+        json.dumps(({"uid": each["uid"]} if "uid" in each else {}) | each, indent=2, ensure_ascii=False)
+        for each in _in_lasting_order(emitters)
+    ]
+    listed = "\n,\n".join(blocks).replace("\n", "\n    ")
+    return f'{{\n  "emitters": [\n    {listed}\n  ]\n}}\n'
+
+
+def _in_lasting_order(emitters: list[Data]) -> list[Data]:
+    """By uid: a rename then moves nothing, and new emitters scatter rather than meet at the end."""
+    return sorted(emitters, key=lambda each: each.get("uid", ""))
 
 
 def _as_written(entry: Entry) -> dict[str, Any]:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from workbench.errors import WorkbenchError
-from workbench.intake.libraries.cells import cell_text, tags_text
+from workbench.errors import FieldError, WorkbenchError
+from workbench.intake.libraries.cells import LIST_MARK, cell_text, tags_text
 from workbench.intake.libraries.columns import ABOUT_EMITTER, RANGED, attribute_column
 from workbench.pri import KINDS, parse_mode
-from workbench.pri.typed import group_as_typed
+from workbench.pri.typed import BAND_FIELDS, group_as_typed, side_by_side, typed_modes
 from workbench.text.spreadsheet import guarded
 
 Fields = dict[str, Any]
@@ -17,6 +17,7 @@ Located = tuple[str, Fields]
 
 ABOUT_MODE = {"mode": "name", "mode_description": "description", "pulse_group": "group"}
 ABOUT_MODE |= {field: field for field in ("rf_mhz", "pw_us", "bandwidth_mhz", "scan_s", "burst_pulses")}
+TYPED_AS = {"pri": "pri_us", "prf": "prf_hz", "rpm": "rpm", **BAND_FIELDS}
 REVISION_MARK = "rev "  # Keeps a spreadsheet from taking a revision such as 12e345 for a number.
 
 
@@ -60,10 +61,12 @@ def emitters_of(rows: Iterable[tuple[int, Fields]], has_kinds: bool) -> list[Loc
     for number, fields in rows:
         attributes = fields.pop("attributes")
         if fields:
-            _refuse_several_modes(fields, where := f"row {number}")
+            where = f"row {number}"
             for key, text in attributes.items():
                 noted.setdefault((fields.get("emitter", ""), key), {})[fields.get("mode", "main")] = text
-            _add_row(emitters, fields if has_kinds else _with_kind(fields), where)
+            for own in _of_each_mode(fields, where):
+                _refuse_several_modes(own, where)
+                _add_row(emitters, own if has_kinds else _with_kind(own), where)
     for (
         name,
         key,
@@ -72,6 +75,29 @@ def emitters_of(rows: Iterable[tuple[int, Fields]], has_kinds: bool) -> list[Loc
         texts = set(by_mode.values())
         emitters[name][1].setdefault("attributes", {})[key] = listed if len(texts) > 1 else texts.pop()
     return list(emitters.values())
+
+
+def _of_each_mode(fields: Fields, where: str) -> list[Fields]:
+    """A row that lists modes side by side, as a row for each. They are told and named as when typed."""
+    if not any(isinstance(fields.get(key), list) for key in ("pri_us", "prf_hz")):
+        return [fields]
+    typed = {
+        name: cell_text(value).replace(LIST_MARK, "/" if isinstance(value, Slashed) else LIST_MARK)
+        for name, key in TYPED_AS.items()
+        if isinstance(value := fields.get(key), list)
+    }
+    rate = "prf" if "prf" in typed else "pri"
+    try:
+        if not (columns := side_by_side(fields | {"rpm": None} | typed)):
+            return [fields]
+        rates: Any = {rate: "/".join(columns[rate])}
+        modes = typed_modes(fields.get("mode", "main"), rates)
+    except FieldError as error:
+        raise WorkbenchError(f"{where}: {error.plain}") from None
+    return [
+        fields | {"mode": mode.name} | {TYPED_AS[name]: fields[TYPED_AS[name]][place] for name in columns}
+        for place, mode in enumerate(modes)
+    ]
 
 
 def _refuse_several_modes(fields: Fields, where: str) -> None:

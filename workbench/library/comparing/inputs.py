@@ -1,7 +1,11 @@
 """The library's emitters and samples, and a test file, as an evaluation takes them."""
 
 import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +22,8 @@ from workbench.store import Transaction, emitters, modes, samples, trains
 
 log = logging.getLogger(__name__)
 
+NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
 
 def modes_in(db: Transaction, *, learned: bool = True) -> tuple[list[str], list[list[Mode]]]:
     """Each emitter's name, and its modes. `learned` includes those that were estimated from samples."""
@@ -28,7 +34,9 @@ def modes_in(db: Transaction, *, learned: bool = True) -> tuple[list[str], list[
     for mode in modes.live(db):
         if learned or not mode.learned:
             own[mode.emitter_id].append(parse_mode(mode.definition))
-    return [emitter.name for emitter in live], list(own.values())
+    by_name = {emitter.name: own[emitter.id] for emitter in live}
+    names = _in_class_order(by_name)
+    return names, [by_name[name] for name in names]
 
 
 def dataset_in(db: Transaction, seed: int, top_up: int | None) -> Dataset:
@@ -53,8 +61,8 @@ def dataset_in(db: Transaction, seed: int, top_up: int | None) -> Dataset:
     )
 
 
-def dataset_of(batches: Sequence[Intercepts], seed: int, top_up: int | None) -> Dataset:
-    """Labelled trains alone, with nothing of the library."""
+def dataset_of(batches: Sequence[Intercepts], seed: int, top_up: int | None, as_text: bool) -> Dataset:
+    """Labelled trains alone, with nothing of the library. `as_text` puts a label "10" before "8"."""
     said = [(emitter or "").strip() for batch in batches for emitter in batch.emitters]
     called = [name for batch in batches for name in batch.names]
     if not (said and all(said)):
@@ -62,9 +70,11 @@ def dataset_of(batches: Sequence[Intercepts], seed: int, top_up: int | None) -> 
         raise WorkbenchError(
             f"Of the trains to learn from, {which}. Give each an emitter, in a column so named."
         )
-    labels, count = _numbered(said), len(said)
+    names, count = sorted(set(said)) if as_text else _in_class_order(set(said)), len(said)
+    label_of = {name: label for label, name in enumerate(names)}
+    labels = np.array([label_of[name] for name in said], np.int64)
     return Dataset(
-        names := sorted(set(said)),
+        names,
         [()] * len(names),
         samples=Labelled(Trains.concat([batch.trains for batch in batches]), labels),
         recordings=np.arange(count),
@@ -75,6 +85,14 @@ def dataset_of(batches: Sequence[Intercepts], seed: int, top_up: int | None) -> 
         seed=seed,
         sample_names=called,
     )
+
+
+def labelled_with_text(pulses: Any, labels: Iterable[Any] | None, batches: Sequence[Intercepts]) -> bool:
+    """Whether the labels, or else those in a data frame, are strings. A file's count as they look."""
+    if labels is None:
+        with suppress(TypeError, LookupError):  # A path has no columns.
+            labels = pulses[batches[0].read_as["emitter"]["column"]]
+    return labels is not None and isinstance(next(iter(labels), None), str)
 
 
 def labelled_test(
@@ -95,6 +113,12 @@ def labelled_test(
         )
     truth = np.array([labels.get(name, NOBODY) for name in said], np.int64)
     return Labelled(Trains.concat([batch.trains for batch in batches]), truth)
+
+
+def _in_class_order(names: Iterable[str]) -> list[str]:
+    """As scikit-learn orders classes, which settles tied votes: by value, if all are numbers."""
+    ordered = sorted(names)
+    return sorted(ordered, key=Decimal) if all(map(NUMBER.fullmatch, ordered)) else ordered
 
 
 def _numbered(texts: Sequence[str]) -> Ints:

@@ -245,7 +245,12 @@ class EvaluationMethods(SimulationMethods, ModelMethods):
     ) -> Experiment:
         from workbench.evaluation.held_out import evaluate_held_out, evaluate_on
         from workbench.evaluation.trials import times_alone
-        from workbench.library.comparing.inputs import dataset_in, dataset_of, labelled_test
+        from workbench.library.comparing.inputs import (
+            dataset_in,
+            dataset_of,
+            labelled_test,
+            labelled_with_text,
+        )
         from workbench.library.training.labelling import with_labels
         from workbench.library.training.training_set import check_top_up
 
@@ -265,7 +270,8 @@ class EvaluationMethods(SimulationMethods, ModelMethods):
                 dataset, source = dataset_in(db, seed, top_up), self.database.name
         else:
             taught = read(train, "train_labels")
-            dataset, source = dataset_of(taught, seed, top_up), taught[0].source
+            as_text = labelled_with_text(train, options.get("train_labels"), taught)
+            dataset, source = dataset_of(taught, seed, top_up, as_text), taught[0].source
         dataset = dataset.times_alone() if times_only else dataset
         about = {"train": source, "times_only": times_only}
         if test is None:

@@ -206,7 +206,7 @@ def test_a_library_file_is_exported_previewed_imported_and_taken_back(page, libr
     expect(page.locator(".entries")).to_contain_text("fixed 833 µs → fixed 840 µs")
     assert library.count_emitters() == 2
     click(page, "Import")
-    expect(page.get_by_role("status")).to_contain_text("1 unchanged, 1 changed, 1 added")
+    expect(page.get_by_role("status")).to_contain_text("1 changed, 1 unchanged, 1 added")
     click(page, "Look-alikes", "link")
     expect(page.locator(".entries li")).to_contain_text("ferry")
 

@@ -5,7 +5,7 @@ or for its `chunks()` if it is long.
 """
 
 from workbench.scenes.drawing import Population, random_scene
-from workbench.scenes.radars import Antenna, Radar, Reflection, Stint
+from workbench.scenes.radars import Antenna, Radar, Reflection, Stint, volume_scan
 from workbench.scenes.receiver import Receiver
 from workbench.scenes.scene import CLUTTER, Recording, Scene
 
@@ -20,4 +20,5 @@ __all__ = [
     "Scene",
     "Stint",
     "random_scene",
+    "volume_scan",
 ]

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -14,21 +15,27 @@ from workbench.pulses import Floats
 
 STEPS_PER_TURN = 36_000  # The pattern is tabulated at a hundredth of a degree: a fiftieth of a narrow beam.
 SIDELOBE_FALL_DB = 15.0  # For each tenfold angle, as for a tapered aperture.
+WOBBLE_S = 3.0  # A gust, or a swing at anchor, lasts a few times this.
+ELEVATING_S = 1.0  # Between the turns of a volume scan.
 DEEPEST_NULL = 0.03  # Of a sidelobe's amplitude. Scattering fills the nulls of a real antenna.
 
 
 @dataclass(frozen=True)
 class Antenna:
-    """An antenna that turns at a steady rate, through every change of mode."""
+    """An antenna that turns, or sweeps a sector to and fro."""
 
     scan_s: float
-    """The time of one turn."""
+    """The time of one turn, or of one sweep there and back."""
     beam_deg: float = 2.0
     """The main lobe's width at half power."""
     sidelobe_db: float = -28.0
     """The nearest sidelobes' peak, against the main lobe's."""
     facing_s: float = 0.0
     """A moment at which it points at the receiver."""
+    sector_deg: tuple[float, float] | None = None
+    """How far it sweeps on either side of the receiver. None for a full turn."""
+    wobble_deg: float = 0.0
+    """How far wind, or a swinging hull, moves it from where it is due."""
 
     def __post_init__(self) -> None:
         if not (0 < self.scan_s < math.inf and 0 < self.beam_deg <= 360):
@@ -45,8 +52,13 @@ class Antenna:
 
     def gain_db(self, times_s: Floats) -> Floats:
         """The gain towards the receiver at each time, against the main lobe's peak."""
-        steps = np.rint((times_s - self.facing_s) * (STEPS_PER_TURN / self.scan_s)).astype(np.int64)
-        return self.pattern_db[steps % STEPS_PER_TURN]
+        turns = (times_s - self.facing_s) / self.scan_s
+        if self.sector_deg:
+            before, span = self.sector_deg[0] / 360, sum(self.sector_deg) / 360
+            turns = span - np.abs((2 * span * turns + before) % (2 * span) - span) - before
+        if self.wobble_deg:
+            turns += self.wobble_deg / 360 * np.sin(times_s / WOBBLE_S + self.facing_s)
+        return self.pattern_db[np.rint(turns * STEPS_PER_TURN).astype(np.int64) % STEPS_PER_TURN]
 
 
 class Stint(NamedTuple):
@@ -55,6 +67,24 @@ class Stint(NamedTuple):
     mode: Mode
     start_s: float = 0.0
     stop_s: float = math.inf
+    antenna: Antenna | None = None
+    """In place of the radar's, as for one elevation of a volume scan."""
+    loss_db: float = 0.0
+    """By which the radar is weaker than usual, as when its beam is raised."""
+
+
+def volume_scan(
+    cuts: Sequence[tuple[Mode, float, float]], start_s: float, stop_s: float, beam_deg: float = 1.0
+) -> list[Stint]:
+    """A weather radar's turns, again and again. Each cut is a mode, the time of its turn, and a loss in dB."""
+    stints: list[Stint] = []
+    for mode, turn_s, loss_db in cycle(cuts):
+        if start_s >= stop_s:
+            break
+        antenna = Antenna(turn_s, beam_deg, facing_s=start_s + 0.4 * turn_s)
+        stints.append(Stint(mode, start_s, min(start_s + turn_s, stop_s), antenna, loss_db))
+        start_s += turn_s + ELEVATING_S
+    return stints
 
 
 class Reflection(NamedTuple):
@@ -86,3 +116,15 @@ class Radar:
     reflection: Reflection | None = None
     tuning: int | None = None
     """Radars of one type with the same number here have the same carriers and widths, but not one clock."""
+    hop_s: float = 0.0
+    """How long it keeps each carrier, if not for one pulse only."""
+    warming_mhz: float = 0.0
+    """How far above its carrier it starts, as a cold magnetron does."""
+    fading_db: float = 0.0
+    """How far its level swings, over tens of seconds."""
+    control_db: float | None = None
+    """If set, the second pulse of each group leaves by an antenna that does not turn, so far below the peak."""
+
+    def during(self, stint: Stint) -> "Radar":
+        """With the antenna and the level that it has in this stint."""
+        return replace(self, antenna=stint.antenna or self.antenna, peak_db=self.peak_db - stint.loss_db)

@@ -88,9 +88,9 @@ class Scene:
     def stints(self) -> list[tuple[int, Stint]]:
         """Each stint, cut to the scene's time, with its radar's place in `radars`."""
         cut = [
-            (unit, Stint(mode, max(start_s, 0), min(stop_s, self.seconds)))
+            (unit, stint._replace(start_s=max(stint.start_s, 0), stop_s=min(stint.stop_s, self.seconds)))
             for unit, radar in enumerate(self.radars)
-            for mode, start_s, stop_s in radar.stints
+            for stint in radar.stints
         ]
         return [(unit, stint) for unit, stint in cut if stint.start_s < stint.stop_s]
 

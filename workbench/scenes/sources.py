@@ -26,6 +26,7 @@ PULSES_PER_BATCH = 1 << 15
 SHORTEST_STEP = 0.01  # Of the nominal interval: the tail of a Gaussian jitter must not turn time back.
 PAUSE = 20.0  # Intervals. Bursts lie this far apart, or up to twice as far.
 ANY_PW_US = (0.1, 30.0)
+WARMING_S, FADING_S = 150.0, 7.0  # A carrier has settled halfway; a level has swung through a radian.
 CLUTTER_ABOVE_THRESHOLD_DB = 3.0  # On average. False pulses are mostly weak.
 
 Transmitter = Callable[[Ints, Ints], Firings]
@@ -48,48 +49,63 @@ def heard_in_stint(
     tuning = [seed, 2, unit] if radar.tuning is None else [seed, 3, radar.tuning]
     fire = (_in_groups if stint.mode.group else _singly)(np.random.default_rng(tuning), radar, stint.mode)
     paths = [(0.0, radar.aoa_deg, 0.0), *([radar.reflection] if radar.reflection else [])]
-    count = 0
+    radar, count = radar.during(stint), 0
     for triggers_us in _triggers(rng, stint, *_clock(stint.mode, seed, unit)):
         # A reflection has the carrier and the width of the pulse that it repeats.
         hops = rng.integers(radar.channels * radar.widths, size=len(triggers_us))
+        if radar.hop_s:
+            hops = (triggers_us / 1e6 // radar.hop_s).astype(np.int64) % (radar.channels * radar.widths)
         fired = fire(count + np.arange(len(hops)), hops)
         count += len(hops)
-        sent_us = (triggers_us[:, None] + fired.delay_us).ravel()
-        gain_db = radar.antenna.gain_db(sent_us / 1e6) if radar.antenna else np.zeros(len(sent_us))
-        heard = []
+        sent, heard = _sent(radar, triggers_us, fired), []
         for delay_us, aoa_deg, loss_db in paths:
-            rows, level_db = receiver.detects(rng, radar.peak_db + gain_db - loss_db)
-            arriving = {
-                "toa_us": sent_us[rows] + delay_us,
-                "rf_mhz": fired.rf_mhz.ravel()[rows],
-                "pw_us": fired.pw_us.ravel()[rows],
-                "pa_db": level_db,
-                "aoa_deg": aoa_deg + radar.drift_deg_per_s * sent_us[rows] / 1e6,
-            }
-            heard.append(
-                receiver.reports(rng, arriving) | {"bandwidth_mhz": fired.bandwidth_mhz.ravel()[rows]}
-            )
+            arriving = receiver.filtered(sent | {"pa_db": sent["pa_db"] - loss_db})
+            rows, level_db = receiver.detects(rng, arriving["pa_db"])
+            arriving = {name: column[rows] for name, column in arriving.items()}
+            aoa_degs = aoa_deg + radar.drift_deg_per_s * arriving["toa_us"] / 1e6
+            arriving |= {"toa_us": arriving["toa_us"] + delay_us, "pa_db": level_db, "aoa_deg": aoa_degs}
+            heard.append(receiver.reports(rng, arriving))
         yield Batch(joined(heard), triggers_us[-1])
 
 
+def _sent(radar: Radar, triggers_us: Floats, fired: Firings) -> Columns:
+    """The pulses of some triggers, as they reach the receiver by the direct path."""
+    sent_us = triggers_us[:, None] + fired.delay_us
+    gain_db = radar.antenna.gain_db(sent_us / 1e6) if radar.antenna else np.zeros(sent_us.shape)
+    if radar.control_db is not None:
+        gain_db[:, 1:2] = -radar.control_db
+    times_s = triggers_us[:, None] / 1e6
+    pulses = {
+        "toa_us": sent_us,
+        "rf_mhz": fired.rf_mhz + radar.warming_mhz / (1 + times_s / WARMING_S),
+        "pw_us": fired.pw_us,
+        "pa_db": radar.peak_db + gain_db + radar.fading_db * np.sin(times_s / FADING_S + radar.aoa_deg),
+        "bandwidth_mhz": fired.bandwidth_mhz,
+    }
+    return {name: column.ravel() for name, column in pulses.items()}
+
+
 def clutter(receiver: Receiver, per_s: float, seed: int) -> Iterator[Batch]:
-    """False pulses without end: at random times, on any carrier, and from any bearing."""
+    """False pulses without end: at random times, on any carrier that it hears, and from any bearing."""
     rng, now_us, count = np.random.default_rng([seed, 0]), 0.0, PULSES_PER_BATCH // 8
     while per_s > 0:
         toa_us = now_us + rng.exponential(1e6 / per_s, count).cumsum()
+        low_mhz, high_mhz = receiver.band_at(toa_us) if receiver.bands_mhz else ANY_RF_MHZ
         false = {
             "toa_us": toa_us,
-            "rf_mhz": rng.uniform(*ANY_RF_MHZ, count),
+            "rf_mhz": rng.uniform(low_mhz, high_mhz, count),
             "pw_us": np.exp(rng.uniform(np.log(ANY_PW_US[0]), np.log(ANY_PW_US[1]), count)),
             "pa_db": receiver.threshold_db + rng.exponential(CLUTTER_ABOVE_THRESHOLD_DB, count),
             "aoa_deg": rng.uniform(0, 360, count),
+            "bandwidth_mhz": np.zeros(count),
         }
         now_us = toa_us[-1]
-        yield Batch(receiver.reports(rng, false) | {"bandwidth_mhz": np.zeros(count)}, now_us)
+        yield Batch(receiver.reports(rng, false), now_us)
 
 
 def expected_pulses(radar: Radar, stint: Stint, receiver: Receiver) -> float:
-    """About how many pulses of the stint the receiver reports."""
+    """About how many pulses of the stint the receiver reports, if it is tuned to them."""
+    radar = radar.during(stint)
     gain_db = radar.antenna.pattern_db if radar.antenna else np.zeros(1)
     losses_db = [0.0, *([radar.reflection.loss_db] if radar.reflection else [])]
     share = sum(np.mean(radar.peak_db + gain_db - loss_db > receiver.threshold_db) for loss_db in losses_db)

@@ -28,7 +28,7 @@ def named_by_pri_match(modes: Sequence[Mode], trains: Trains) -> Ints:
     """The mode that each train matches, or -1."""
     catalogue = matching.catalogue_of(modes)
     findings = matching.match(catalogue, trains)
-    verdicts = matching.judge(findings, trains.lengths, catalogue).verdicts
+    verdicts = matching.judge(findings, trains, catalogue).verdicts
     return np.where(np.array(verdicts) == "match", findings["mode"][:, 0], -1)
 
 

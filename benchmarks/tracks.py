@@ -1,15 +1,14 @@
-"""Tracks on simulated hours of a site, their speed beside HDBSCAN, and `watch`.
+"""Tracks on varied simulated sites, their speed beside HDBSCAN, and `watch`.
 
-python -m benchmarks.tracks [--seeds 5] [--minutes 60] [--only accuracy,speed,watch,month,repeats]
+python -m benchmarks.tracks [--seeds 200] [--minutes 60] [--only accuracy,crowds,speed,watch,month,repeats]
 """
 
 import argparse
 import json
 import subprocess
 import time
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,95 +19,94 @@ from scipy.optimize import linear_sum_assignment
 from sqlalchemy import Table, func, insert, literal_column, select
 
 from benchmarks.measuring import WORKBENCH, best, call, command
+from benchmarks.sites import START_NS, Site, random_site
 from workbench import Library
-from workbench.pri import Emitter, parse_emitter
 from workbench.pulses import Train
-from workbench.scenes import Population, Receiver, Scene, random_scene
 from workbench.store import tables
 from workbench_plugins.hdbscan import Hdbscan
 
-START_NS = 1_796_133_600 * 10**9
-SITE = Population(
-    radars=14, peak_db=(-50, -26), drift_deg_per_s=0.02, twins=0.2, reflected=0.3, rotating=0.93
-)
-RECEIVERS = {"all five": Receiver(), "no bearing": Receiver(measured=("rf_mhz", "pw_us", "pa_db"))}
-BANDS_MHZ = ((9380, 9440), (9380, 9440), (3020, 3080), (2700, 2900), (5600, 5650), (1215, 1400))
-TYPES, UNREGISTERED = 18, 3
+FIRST_SEED = 100_000  # None of these sites is among those that the priors are fitted on.
+FEWEST_PULSES = 200  # A radar with fewer is not scored.
 CHUNK_PULSES = 300
 HOURS_A_MONTH = 720
 
 
-def types(seed: int) -> list[Emitter]:
-    """Three modes each, whose intervals no two types share."""
-    intervals_us = iter(
-        np.random.default_rng(seed).permutation(350 * 1.04 ** np.arange(3 * TYPES)).round(1).tolist()
-    )
-
-    def modes(band: tuple[int, int]) -> Iterator[dict[str, object]]:
-        for name, pri_us in zip(("a", "b", "c"), intervals_us, strict=False):
-            rf_mhz, pri = {"min": band[0], "max": band[1]}, {"kind": "fixed", "pri_us": pri_us}
-            yield {"name": name, "pri": pri, "rf_mhz": rf_mhz, "pw_us": round(pri_us / 2000, 2)}
-
-    return [
-        parse_emitter(
-            {"name": f"type-{number}", "modes": list(modes(BANDS_MHZ[number % len(BANDS_MHZ)]))}, ""
-        )
-        for number in range(TYPES)
-    ]
-
-
 @contextmanager
-def site(seed: int, minutes: int, receiver: Receiver) -> Iterator[tuple[Library, Path, Scene, pl.DataFrame]]:
+def site(drawn: Site) -> Iterator[tuple[Library, Path, pl.DataFrame]]:
     """A library, a folder of minute files, and the truth."""
-    emitters = types(seed)
-    scene = random_scene(emitters, 60 * minutes, SITE, receiver, seed=seed, start_ns=START_NS)
     with TemporaryDirectory() as top, Library.open(Path(top, "library.db")) as library:
-        for emitter in emitters[UNREGISTERED:]:
+        library.add_emitter("far away", pri=7, rf=35_000)
+        for emitter in drawn.registered:
             for mode in emitter.modes:
                 library.add_emitter(emitter.name, mode)
         (folder := Path(top, "pulses")).mkdir()
         truth = []
-        for minute, chunk in enumerate(scene.chunks(60)):
-            (frame := chunk.to_frame(truth=False)).write_csv(folder / f"{minute:04}.csv", float_precision=3)
+        for minute, chunk in enumerate(drawn.scene.chunks(60)):
+            if len(frame := chunk.to_frame(truth=False)):
+                frame.write_csv(folder / f"{minute:04}.csv", float_precision=5)
             truth.append(frame.select("toa_ns", radar=chunk.radars))
-        yield library, folder, scene, pl.concat(truth)
+        yield library, folder, pl.concat(truth)
 
 
-def scores(library: Library, scene: Scene, truth: pl.DataFrame) -> dict[str, float]:
+def rooftop(minutes: int) -> AbstractContextManager[tuple[Library, Path, pl.DataFrame]]:
+    """Fourteen radars of all bands and every kind of PRI."""
+    return site(random_site(FIRST_SEED, 60 * minutes, 14, "bearing"))
+
+
+def scores(library: Library, drawn: Site, truth: pl.DataFrame) -> Iterator[dict[str, float]]:
+    """For each radar: whether one track holds it, under the right name, with no false scan period."""
+    radars, tracks = drawn.scene.radars, library.tracks()
     toa_ns, senders = truth["toa_ns"].to_numpy(), truth["radar"].to_numpy() + 1
-    sent, tracks = np.bincount(senders, minlength=len(scene.radars) + 1)[1:], library.tracks()
-    counts, rows = np.zeros((len(tracks), len(sent) + 1)), {each.id: row for row, each in enumerate(tracks)}
+    sent = np.bincount(senders, minlength=len(radars) + 1)[1:]
+    counts, rows = (
+        np.zeros((len(tracks) + len(sent), len(sent) + 1)),
+        {each.id: row for row, each in enumerate(tracks)},
+    )
     for result in list(library.recognitions()):
         if result.id and result.track:
             train = library.recognition_pulses(result.id)
             own = np.searchsorted(toa_ns, train.origin_ns + np.rint(train.toa_us * 1000).astype(np.int64))
             counts[rows[result.track]] += np.bincount(senders[own], minlength=len(sent) + 1)
-    f1, totals = 2 * counts[:, 1:] / (counts.sum(axis=1, keepdims=True) + sent), Counter[str]()
-    registered = {each.name for each in library.emitters()}
+    f1 = 2 * counts[:, 1:] / (counts.sum(axis=1, keepdims=True) + sent).clip(min=1)
+    registered = {each.name for each in drawn.registered}
     for row, unit in zip(*linear_sum_assignment(f1, maximize=True), strict=True):
-        radar, track = scene.radars[unit], tracks[row]
-        due_s = radar.antenna.scan_s if radar.antenna else None
-        totals["identity"] += f1[row, unit]
-        totals["typed"] += track.emitter == (radar.emitter if radar.emitter in registered else None)
-        totals["scan"] += (
-            abs(track.scan_s / due_s - 1) < 0.01 if track.scan_s and due_s else track.scan_s == due_s
-        )
-    heard = np.count_nonzero(sent)
-    return {name: total / heard for name, total in totals.items()} | {"surplus": max(len(tracks) - heard, 0)}
+        radar, track = radars[unit], tracks[row] if f1[row, unit] else None
+        if sent[unit] >= FEWEST_PULSES and not radar.emitter.startswith("traffic"):
+            due_s = [
+                antenna.scan_s for stint in radar.stints if (antenna := stint.antenna or radar.antenna)
+            ] or [0]
+            named = bool(track) and track.emitter == (radar.emitter if radar.emitter in registered else None)
+            timed = bool(track) and (
+                not track.scan_s or 0.98 * min(due_s) < track.scan_s < 1.02 * max(due_s) + 1
+            )
+            held = bool(f1[row, unit] >= 0.9)
+            yield {"right": held and named and timed, "track": held, "name": named, "scan": timed}
 
 
-def accuracy(seeds: int, minutes: int) -> None:
-    for name, receiver in RECEIVERS.items():
-        found = []
-        for seed in range(seeds):
-            with site(seed, minutes, receiver) as (library, folder, scene, truth):
+def accuracy(seeds: int) -> None:
+    found = []
+    for seed in range(FIRST_SEED, FIRST_SEED + seeds):
+        with site(drawn := random_site(seed)) as (library, folder, truth):
+            if len(truth):
                 list(library.recognize_files([folder]))
-                found.append(scores(library, scene, truth))
-        print(name, pl.DataFrame(found).mean().write_csv(float_precision=3), sep="\n")
+                found += ({"receiver": drawn.receiver} | each for each in scores(library, drawn, truth))
+    table = pl.DataFrame(found)
+    both = pl.concat([table, table.with_columns(receiver=pl.lit("all"))])
+    print(
+        both.group_by("receiver").agg(pl.len(), pl.all().mean()).sort("receiver").write_csv(float_precision=3)
+    )
+
+
+def crowds() -> None:
+    for radars in (50, 150, 500):
+        with site(random_site(FIRST_SEED, 20, radars, "bearing")) as (library, folder, truth):
+            start = time.process_time()
+            library.recognize(folder / "0000.csv")
+            print(f"{radars} radars: {len(truth):,} pulses in {time.process_time() - start:.1f} s")
 
 
 def speed(minutes: int) -> None:
-    with site(0, minutes, Receiver()) as (library, folder, _, truth):
+    with rooftop(minutes) as (library, folder, truth):
         first = pl.read_csv(folder / "0000.csv")
         list(library.recognize_files([folder / "0000.csv"], site="warming up"))
         columns = {name: first[name].to_numpy() for name in first.columns[1:]}
@@ -133,7 +131,7 @@ def watching(folder: Path, site: str) -> Iterator[subprocess.Popen[str]]:
 
 
 def watch() -> None:
-    with site(0, 10, Receiver()) as (library, folder, _, _):
+    with rooftop(10) as (library, folder, _):
         pulses = pl.read_csv(folder / "*.csv")
         header, *lines = pulses.write_csv().splitlines(keepends=True)
         list(library.recognize_files([folder / "0000.csv"], site="warming up"))
@@ -149,18 +147,17 @@ def watch() -> None:
             process.communicate()
             print(f"Chunks take {(time.perf_counter() - start) / files_s:.1f} times as long as files")
 
-        mode = library.modes()[0][1]
+        library.add_emitter("newcomer", pri=1234, rf=13_500, pw=1)
         with watching(folder, "newcomer") as process:
             busy = pulses.filter(pl.col("toa_ns") < START_NS + 50e9, pl.col("rf_mhz") < 9000)
             process.stdin.write(busy.write_csv())
             process.stdin.flush()
             time.sleep(3)
-            toa_ns = START_NS + 50 * 10**9 + np.arange(40) * round(mode.pri.pattern().cycle_us[0] * 1000)
-            rf_mhz = mode.as_data()["rf_mhz"]["min"] + 1
-            process.stdin.writelines(f"{each},{rf_mhz},{mode.as_data()['pw_us']},-40,7\n" for each in toa_ns)
+            toa_ns = START_NS + 50 * 10**9 + np.arange(40) * 1_234_000
+            process.stdin.writelines(f"{each},13500,1,-40,7\n" for each in toa_ns)
             process.stdin.flush()
             start = time.perf_counter()
-            while json.loads(process.stdout.readline())["track"]["rf_mhz"] != [rf_mhz]:
+            while json.loads(process.stdout.readline())["track"]["rf_mhz"] != [13_500]:
                 pass
             print(f"A newcomer is told of after {time.perf_counter() - start:.2f} s")
             process.communicate()
@@ -168,7 +165,7 @@ def watch() -> None:
 
 def month(minutes: int) -> None:
     """The month is the hour's rows copied, each with tracks of its own, as if no radar came back."""
-    with site(0, minutes, Receiver()) as (library, folder, _, _):
+    with rooftop(minutes) as (library, folder, _):
         list(library.recognize_files([folder]))
         queries = [["track", "list"], ["track", "list", "--at", "2026-12-01T14:01"]]
 
@@ -201,7 +198,7 @@ def _copied(table: Table, most: int, hour: int) -> object:
 
 
 def repeats() -> None:
-    with site(0, 1, Receiver()) as (library, folder, _, _):
+    with rooftop(1) as (library, folder, _):
         seconds = []
         for _ in range(42):
             start = time.process_time()
@@ -212,12 +209,13 @@ def repeats() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=200)
     parser.add_argument("--minutes", type=int, default=60)
-    parser.add_argument("--only", default="accuracy,speed,watch,month,repeats")
+    parser.add_argument("--only", default="accuracy,crowds,speed,watch,month,repeats")
     given = parser.parse_args()
     parts = {
-        "accuracy": lambda: accuracy(given.seeds, given.minutes),
+        "accuracy": lambda: accuracy(given.seeds),
+        "crowds": crowds,
         "speed": lambda: speed(given.minutes),
         "watch": watch,
         "month": lambda: month(given.minutes),

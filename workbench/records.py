@@ -259,7 +259,7 @@ class Track(Record):
     """The latest."""
     peak_db: float | None
     scan_s: float | None
-    """Its commonest rotation period."""
+    """The commonest time of one turn, or of one sweep there and back."""
     ignored: bool
     notes: list[str]
     trains: int
@@ -267,6 +267,11 @@ class Track(Record):
     """Like the last: Unix time or, with no date, the receiver's."""
     last_s: float
     review: Literal["confirmed", "corrected"] | None = None
+    scan: Literal["rotation", "sector", "still"] | None = None
+    """How its antenna moves, if the pulses show that."""
+    beam_deg: float | None = None
+    """The width of a rotating beam, at half power."""
+    bandwidth_mhz: float | None = None
 
 
 @dataclass(slots=True)

@@ -20,7 +20,6 @@ def test_partners_are_the_nearest_pulses_at_each_lag(seed):
     misses_us = among_us - np.add.outer(toa_us, lags_us)[..., None]
     misses_us = np.take_along_axis(misses_us, np.abs(misses_us).argmin(axis=2)[..., None], 2)[..., 0]
     near = np.abs(misses_us) < 8
-    assert clocks._count_partnered(among_us, toa_us, np.array(lags_us), 8.0) == near.any(axis=1).sum()
     assert clocks._near_misses(among_us, toa_us, 500.0, 8.0) == pytest.approx(misses_us[near[:, 1], 1])
 
 

@@ -7,7 +7,6 @@ from sklearn.metrics import v_measure_score
 from workbench.pri import parse_mode
 from workbench.pulses import Train
 from workbench_plugins.deinterleaver import Tracks
-from workbench_plugins.deinterleaver.recording import _worth_remembering
 
 
 def split(*radars, modes=()):
@@ -86,8 +85,3 @@ def test_a_jittered_radar_takes_no_pulses_after_it_stops():
     truth, found = split(*(rng.normal(mean, 12, (1, 400)).cumsum(axis=1) for mean in means_us), modes=modes)
     assert v_measure_score(truth, found) > 0.75
     assert np.bincount(found + 1)[1:] == pytest.approx([400] * 3, abs=30)
-
-
-def test_two_thousand_radars_are_all_remembered():
-    numbers = np.tile(np.arange(2000), 60)
-    assert np.bincount(numbers[_worth_remembering(numbers)]).tolist() == [24] * 2000

@@ -100,6 +100,7 @@ def cramped(monkeypatch):
         "workbench.intake.sorting.MARK_SPACING": 8,
         "workbench.intake.sorting.MOST_BYTES_HELD": 3000,
         "workbench.intake.splitting.MOST_BYTES_HELD": 3000,
-        "workbench.intake.recording.CHUNK_PULSES": 90,
+        "workbench.intake.windows.FEWEST_PULSES": 20,
+        "workbench.intake.windows.MOST_PULSES": 70,
     }.items():
         monkeypatch.setattr(name, value)

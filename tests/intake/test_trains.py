@@ -132,7 +132,7 @@ def with_deinterleaver(splitter):
 
 
 @pytest.mark.usefixtures("cramped")
-def test_a_deinterleaver_gets_even_chunks_in_time_order_and_the_modes():
+def test_a_deinterleaver_gets_windows_in_time_order_and_the_modes():
     calls, steps = [], []
 
     def note(chunk, modes):

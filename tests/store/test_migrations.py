@@ -9,16 +9,17 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import MetaData, create_engine
 
 from tests.store.freeze import FROZEN, answers
+from tests.tracks import sites
 from workbench import Library, WorkbenchError
 from workbench.store import Database, schema
 from workbench.store.tables import metadata
 
 
-def thaw(revision, where, scratch):
+def thaw(revision, where, scratch, holding=""):
     """The frozen file itself or, on Postgres, its rows in that revision's tables."""
     with closing(Database(where)) as database:
         file = database.location.path or scratch
-        file.write_bytes(gzip.decompress((FROZEN / f"{revision}.db.gz").read_bytes()))
+        file.write_bytes(gzip.decompress((FROZEN / f"{revision}{holding}.db.gz").read_bytes()))
         if database.location.path:
             return
         engine, old, new = create_engine(f"sqlite:///{file}"), MetaData(), MetaData()
@@ -64,6 +65,31 @@ def test_frozen_library_upgrades_and_gives_the_same_answers(revision, where, tmp
         assert library.upgrade() == (revision, schema.newest())
         then = json.loads((FROZEN / f"{revision}.json").read_text())
         assert _with_fields_of(then, answers(library)) == then
+        assert library.check() == []
+
+
+def test_released_tracks_keep_their_decisions_and_go_on(where, tmp_path):
+    """The library holds 55 to 100 s of the harbour."""
+    thaw("0003", where, tmp_path / "scratch.db", "-tracks")
+    with Library(where) as library:
+        library.upgrade()
+        before = [library.track(id) for id in (1, 2, 3)]
+        assert [(each.name, each.review, each.ignored, each.pulses, each.scan_s) for each in before] == [
+            ("ferry", None, False, 1099, 2.5),
+            (None, "confirmed", False, 934, 4.7),
+            (None, None, True, 467, 6.0),
+        ]
+        later = library.recognize(sites.between(sites.harbour_of(), 100, 150), site="roof")
+        assert {each.track for each in later} == {1, 2, 3}
+        for then in before:
+            now = library.track(then.id)
+            assert (now.name, now.review, now.ignored, now.scan) == (
+                then.name,
+                then.review,
+                then.ignored,
+                "rotation",
+            )
+            assert now.rf_mhz == then.rf_mhz
         assert library.check() == []
 
 

@@ -20,10 +20,9 @@ from tests.tracks.sites import (
     recording,
 )
 from workbench.pulses import Train, Trains
+from workbench.radar.likelihood import odds_between
+from workbench.radar.measuring import measure
 from workbench.scenes import Reflection
-from workbench.tracks.association import DISPROOF
-from workbench.tracks.evidence import evidence
-from workbench.tracks.measuring import measure
 
 DAY_NS = 86_400 * 10**9
 
@@ -152,8 +151,9 @@ def test_one_antenna_never_turns_at_two_speeds_at_once():
             )
         )
 
-    together, in_turn = signatures(1, 2), signatures(1, 51)
-    assert evidence(together, together)[0, 1] < DISPROOF < evidence(in_turn, in_turn)[0, 1]
+    together, in_turn = (odds_between(signatures(1, later_s), *np.arange(2)[:, None]) for later_s in (2, 51))
+    assert together < -4
+    assert together < in_turn
 
 
 def test_a_radar_that_comes_up_on_a_busy_channel_is_no_part_of_its_traffic(roof):

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from tests.tracks.sites import passes
 from workbench.pulses import Train, Trains
+from workbench.radar.measuring import measure, periods_s
+from workbench.radar.scans import period_over_trains
 from workbench.timing.peaks import find_peaks, quantile
-from workbench.tracks.measuring import measure, periods_s
-from workbench.tracks.rotation import period_over_trains
 
 
 def train_of(toa_us, **columns):
@@ -56,7 +56,7 @@ def test_a_receiver_that_comes_back_to_a_band_is_no_rotation():
 def test_a_period_is_found_where_no_two_passes_come_in_a_row():
     turns = np.cumsum([4, 5, 4, 4, 5, 4, 4, 5, 4, 4, 5, 4])
     trains = Trains.of(train_of(**passes([turn * 11.96])) for turn in turns)
-    assert period_over_trains(measure(trains)) == pytest.approx(11.96, rel=1e-3)
+    assert period_over_trains(measure(trains))[0] == pytest.approx(11.96, rel=1e-3)
 
 
 def test_groups_heard_in_two_visits_to_their_band_are_no_rotation():
@@ -73,7 +73,7 @@ def test_turns_in_other_modes_do_not_count_as_a_period():
         for start_s in cycles_s
         for times_s, pw_us, peak_db in modes
     ]
-    assert period_over_trains(measure(Trains.of(trains))) == pytest.approx(15, rel=1e-3)
+    assert period_over_trains(measure(Trains.of(trains)))[0] == pytest.approx(15, rel=1e-3)
 
 
 @pytest.mark.parametrize(("visit_s", "cycle_s"), [(13, 52), (8, 32), (5, 20), (11, 44)])
@@ -92,7 +92,7 @@ def test_turns_that_a_scanning_receiver_missed_give_no_false_period(visit_s, cyc
         for time_s, (_, pw_us, peak_db) in zip(times_s, turns, strict=True)
         if time_s % cycle_s < visit_s
     )
-    found_s = period_over_trains(measure(Trains.of([Train(**beam) for beam in beams])))
+    found_s = period_over_trains(measure(Trains.of([Train(**beam) for beam in beams])))[0]
     assert np.isnan(found_s) or round(found_s) in (15, 18, 20)
 
 
@@ -112,14 +112,17 @@ def test_quantiles_are_those_of_a_sort(values, share):
     assert quantile(np.array(values), share) == sorted(values)[int(share * (len(values) - 1))]
 
 
-def test_peaks_are_the_means_of_clusters_or_else_of_everything():
-    rng, peaks = np.random.default_rng(0), np.full((2, 4, 2), np.nan)
-    clusters = rng.normal(2760, 0.1, 300), rng.normal(2820, 0.1, 200)
-    assert find_peaks(rng.permutation(np.concatenate(clusters)), 1e-3, peaks[0]) == 1
-    assert sorted(peaks[0, :2, 0]) == pytest.approx([each.mean() for each in clusters])
+def test_peaks_are_the_means_of_clusters_however_wide():
+    rng, peaks = np.random.default_rng(0), np.full((2, 4, 3), np.nan)
+    clusters = rng.normal(2760, 0.1, 300), rng.normal(2820, 3, 200)
+    find_peaks(rng.permutation(np.concatenate(clusters)), 2e-4, peaks[0])
+    assert peaks[0, :, 0] == pytest.approx(
+        [*(each.mean() for each in clusters), np.nan, np.nan], abs=0.3, nan_ok=True
+    )
+    assert peaks[0, :2, 2] == pytest.approx([0.6, 0.4], abs=0.05)
     agile = rng.uniform(2700, 2900, 500)
-    assert find_peaks(agile.copy(), 1e-3, peaks[1]) < 0.3
-    assert peaks[1, -1, 0] == pytest.approx(agile.mean())
+    find_peaks(agile.copy(), 2e-4, peaks[1])
+    assert peaks[1, 0, [0, 2]] == pytest.approx([agile.mean(), 1], rel=0.1)
 
 
 def test_empty_and_tiny_trains_have_signatures():

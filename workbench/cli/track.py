@@ -13,7 +13,15 @@ from workbench.cli.options import TRACK_FILTERS, taking
 from workbench.cli.output import Columns, Format, Limit, details, note, page_size, say, show, show_data, table
 from workbench.cli.plot import PlotFile, write_track
 from workbench.records import Spell, Track
-from workbench.text.wording import counted, lacking_text, mode_text, track_name, tracks_text, values_text
+from workbench.text.wording import (
+    counted,
+    lacking_text,
+    mode_text,
+    scan_text,
+    track_name,
+    tracks_text,
+    values_text,
+)
 
 if TYPE_CHECKING:
     from workbench.library import Library
@@ -79,7 +87,9 @@ def show_one(ctx: typer.Context, id: int, format: Format = "table", plot: PlotFi
             "PW µs": values_text(track.pw_us),
             "AOA °": track.aoa_deg,
             "Peak dB": track.peak_db,
-            "Rotation s": track.scan_s or "none seen",
+            "Bandwidth MHz": track.bandwidth_mhz,
+            "Antenna": scan_text(track) or "not known",
+            "Beam °": track.beam_deg,
             "Ignored": track.ignored,
             "Notes": " ".join(track.notes),
         }

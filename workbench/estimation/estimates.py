@@ -14,11 +14,11 @@ from workbench.estimation.search import Pattern, Search
 from workbench.pri.emitter import Mode, parse_mode
 from workbench.pri.values import Range
 from workbench.pulses import Ints, Train, Trains
-from workbench.timing.groups import describe_group
+from workbench.radar.measuring import measure
+from workbench.timing.groups import GROUPED, describe_group
 from workbench.timing.paths import Follower, Triggers
 from workbench.timing.records import ROOM
-from workbench.timing.survey import DISTANT_PAIR, FEWEST_TRIGGERS, LIKE_GROUP_US, SILENCE
-from workbench.tracks.measuring import measure
+from workbench.timing.survey import DISTANT_PAIR, FEWEST_TRIGGERS, LIKE_GROUP_US, SILENCE, survey_of
 
 LOOKS = (500, 2500, ROOM)  # Triggers. A longer look is taken only while the last leaves doubt.
 TYPICAL_SHARE = 0.7  # Of what it explains where it was found, a pattern must explain this much throughout.
@@ -156,9 +156,11 @@ def _estimate(train: Train) -> Estimate:
         )
     if not (mode := mode_of(found, train)):
         return Estimate(None, "no pattern fits better than random pulses do")
-    firsts, sizes = triggers.rows[found.own], triggers.sizes[found.own]
-    spans_us = train.toa_us[firsts + sizes - 1] - train.toa_us[firsts]
-    notes = describe_group(float(sizes.mean()), spans_us.sum() / max(np.count_nonzero(sizes > 1), 1))
+    notes = (
+        describe_group(train, survey_of(train)["group_us"])
+        if triggers.sizes[found.own].mean() >= GROUPED
+        else ()
+    )
     if not found.pattern:
         return Estimate(
             mode, mean_interval_us=float(f"{triggers.gap_us:.3g}"), explained=explained, notes=notes

@@ -1,24 +1,15 @@
-"""Passing a recording through a deinterleaver, in time order and a chunk at a time."""
+"""Passing a recording through a deinterleaver, in time order and a window at a time."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 
-import numpy as np
 import polars as pl
 
-from workbench.intake.clock import NS_PER_US
-from workbench.intake.gathering import measurements_of
 from workbench.intake.labels import renumbered
 from workbench.intake.sorting import Sorter
-from workbench.plugin import Deinterleaver, Splitter
+from workbench.intake.windows import Modes, radars_in, windows_of
+from workbench.plugin import Deinterleaver
 from workbench.plugin.pipeline import blaming
-from workbench.pri import Mode
-from workbench.pulses import Ints, Train
 from workbench.runtime.progress import Progress
-
-CHUNK_PULSES = 500_000
-
-Modes = Callable[[], Sequence[Mode]]
 
 
 def radar_name(number: int) -> str:
@@ -33,7 +24,7 @@ def split(
         splitter = deinterleaver.start(modes)
     numbers: dict[int, int] = {}
     done = 0
-    for chunk in _even_chunks(recording):
+    for chunk in windows_of(recording):
         progress("Finding radars", done, recording.pulses)
         with blaming(deinterleaver):
             radars = pl.Series(radars_in(splitter, chunk))
@@ -42,25 +33,3 @@ def split(
         yield chunk.with_columns(train=renumbered(radars, heard, trains))
         done += len(chunk)
     progress("Finding radars", done, recording.pulses)
-
-
-def radars_in(splitter: Splitter, chunk: pl.DataFrame) -> Ints:
-    toa_ns = chunk["toa_ns"].to_numpy()
-    pulses = Train((toa_ns - toa_ns[0]) / NS_PER_US, **measurements_of(chunk), origin_ns=int(toa_ns[0]))
-    radars = np.asarray(splitter(pulses))
-    if radars.shape != toa_ns.shape or radars.dtype.kind not in "iu":
-        raise ValueError("it must give one whole number for each pulse")
-    return radars.astype(np.int64)
-
-
-def _even_chunks(recording: Sorter) -> Iterator[pl.DataFrame]:
-    """Chunks that depend on the pulses alone, not on their file's layout, and with no short last one."""
-    size = math.ceil(recording.pulses / math.ceil(recording.pulses / CHUNK_PULSES))
-    waiting = pl.DataFrame()
-    for batch in recording:
-        waiting = pl.concat([waiting, batch], how="vertical_relaxed") if len(waiting) else batch
-        while len(waiting) >= size:
-            yield waiting[:size]
-            waiting = waiting[size:]
-    if len(waiting):
-        yield waiting

@@ -14,11 +14,11 @@ from workbench.intake.detecting import NoPulsesError
 from workbench.intake.gathering import ORDER, Gathering
 from workbench.intake.intercepts import Intercepts, Layout, Silence
 from workbench.intake.labels import LABELS
-from workbench.intake.recording import Modes, radar_name, split
+from workbench.intake.recording import radar_name, split
 from workbench.intake.sorting import MOST_BYTES_HELD, Sorter
 from workbench.intake.sources import RawTable, raw_table
 from workbench.intake.table import PulseTable
-from workbench.intake.windows import Recording, Window, mark_of, windows_of
+from workbench.intake.windows import Modes, Recording, Window, mark_of, windows_of
 from workbench.plugin.registry import Registry
 from workbench.runtime.progress import Progress
 

@@ -4,7 +4,7 @@ Windows end on the whole minutes of the receiver's clock, and each is deinterlea
 recording gives the same trains whether it comes as one file, as many in any order, or through a pipe.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -15,11 +15,11 @@ import polars as pl
 from workbench.intake.clock import NS_PER_US, from_own_start
 from workbench.intake.gathering import measurements_of
 from workbench.intake.plugins import IntakePlugins
-from workbench.intake.recording import Modes, radars_in
 from workbench.intake.sorting import in_order
-from workbench.plugin import Deinterleaver
+from workbench.plugin import Deinterleaver, Splitter
 from workbench.plugin.pipeline import blaming
-from workbench.pulses import Floats, Ints, Trains
+from workbench.pri import Mode
+from workbench.pulses import Ints, Train, Trains
 from workbench.pulses.listening import Listening
 
 NS_PER_S = 10**9
@@ -28,8 +28,9 @@ SHORTEST_NS = 15 * NS_PER_S  # A window is not cut where it would leave less tha
 FEWEST_PULSES = 1024  # or fewer pulses than this. A slow beacon's windows so last as long as they need to.
 MOST_PULSES = 262_144  # A denser minute is cut here, once half as many again have come.
 SILENCE_US, SILENCE_GAPS = 60e6, 10  # A train ends at a gap this long, in time and in its own longer gaps.
-OTHER_BAND, FEWEST_IN_BAND = 1.2, 12  # A ratio between neighbouring carriers, and the pulses on each side.
 MARKED_PULSES = 16
+
+Modes = Callable[[], Sequence[Mode]]
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,18 @@ def mark_of(pulses: pl.DataFrame) -> str:
     return sha256(b"".join(column.tobytes() for column in columns)).hexdigest()[:32]
 
 
+def as_train(chunk: pl.DataFrame) -> Train:
+    toa_ns = chunk["toa_ns"].to_numpy()
+    return Train((toa_ns - toa_ns[0]) / NS_PER_US, **measurements_of(chunk), origin_ns=int(toa_ns[0]))
+
+
+def radars_in(splitter: Splitter, chunk: pl.DataFrame) -> Ints:
+    radars = np.asarray(splitter(as_train(chunk)))
+    if radars.shape != (len(chunk),) or radars.dtype.kind not in "iu":
+        raise ValueError("it must give one whole number for each pulse")
+    return radars.astype(np.int64)
+
+
 def trains_in(window: pl.DataFrame, deinterleaver: Deinterleaver, modes: Modes) -> list[Ints]:
     """The rows of each train, in the order first heard. Clutter is in none."""
     with blaming(deinterleaver):
@@ -97,9 +110,6 @@ def trains_in(window: pl.DataFrame, deinterleaver: Deinterleaver, modes: Modes) 
     found = [
         rows for rows in np.split(order, np.flatnonzero(np.diff(radars[order])) + 1) if radars[rows[0]] >= 0
     ]
-    if "rf_mhz" in window.columns:
-        rf_mhz = window["rf_mhz"].to_numpy()
-        found = [part for rows in found for part in _by_band(rows, rf_mhz[rows])]
     parts = (part for rows in found for part in _between_silences(rows, toa_ns))
     return sorted(parts, key=lambda rows: rows[0])
 
@@ -123,19 +133,6 @@ def _first_cut(toa_ns: Ints) -> int:
     if len(toa_ns) - cut < FEWEST_PULSES:
         return 0
     return cut if toa_ns[-1] - toa_ns[cut] >= SHORTEST_NS or len(toa_ns) - cut >= MOST_PULSES else 0
-
-
-def _by_band(rows: Ints, rf_mhz: Floats) -> list[Ints]:
-    """No transmitter spans two bands, however well their pulses interleave."""
-    if not np.fmax.reduce(rf_mhz) > OTHER_BAND * np.fmin.reduce(rf_mhz):
-        return [rows]
-    carriers = np.sort(rf_mhz)
-    bands = np.searchsorted(carriers[:-1][carriers[1:] > OTHER_BAND * carriers[:-1]], rf_mhz)
-    sizes = np.bincount(bands)
-    if np.count_nonzero(sizes >= FEWEST_IN_BAND) < 2:
-        return [rows]
-    bands[np.isnan(rf_mhz)] = sizes.argmax()
-    return [own for band in np.flatnonzero(sizes >= FEWEST_IN_BAND) if len(own := rows[bands == band])]
 
 
 def _between_silences(rows: Ints, toa_ns: Ints) -> list[Ints]:

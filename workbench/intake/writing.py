@@ -18,10 +18,11 @@ from workbench.intake.files import STANDARD_STREAM, StrPath, is_same_file
 from workbench.intake.intercepts import Layout
 from workbench.intake.labels import NO_TRAIN
 from workbench.intake.reading import AS_STATED
-from workbench.intake.recording import Modes, radar_name, split
+from workbench.intake.recording import radar_name, split
 from workbench.intake.sources import raw_table
 from workbench.intake.splitting import in_time_order
 from workbench.intake.table import PulseTable
+from workbench.intake.windows import Modes
 from workbench.plugin.registry import Registry
 from workbench.pulses import PULSE_COLUMNS, Trains
 from workbench.runtime.progress import Progress, unwatched

@@ -12,7 +12,7 @@ from workbench.estimation.estimates import are_turning, find_pattern, mode_of
 from workbench.estimation.search import Pattern
 from workbench.pri.emitter import Mode
 from workbench.pulses import Floats, Ints, Train, Trains
-from workbench.tracks.measuring import measure
+from workbench.radar.measuring import measure
 
 NO_MODE = -1
 ESTIMATE_SLACK = 0.003  # By this fraction, two estimates of one level may differ.
@@ -44,7 +44,7 @@ class Matches(NamedTuple):
 def matches(found: Sequence[Found], trains: Trains) -> Matches:
     catalogue = matching.catalogue_of([one.mode for one in found])
     findings = matching.match(catalogue, trains)
-    verdicts = matching.judge(findings, trains.lengths, catalogue).verdicts
+    verdicts = matching.judge(findings, trains, catalogue).verdicts
     modes, scores = findings["mode"], findings["score"]
     best = np.where(np.array(verdicts) != "unknown", modes[:, 0], NO_MODE)
     rival = np.where(scores[:, 1] > scores[:, 0] - CLOSE_SCORE, modes[:, 1], NO_MODE)

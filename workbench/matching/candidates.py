@@ -3,7 +3,7 @@
 import math
 
 from workbench.compiled import inner
-from workbench.matching.catalogue import PW, RF
+from workbench.matching.catalogue import FIELDS, PW, RF
 from workbench.matching.findings import CHANCE_SCORE, PLAIN_SHARE, Misfit
 from workbench.matching.ranges import DITHER
 from workbench.matching.shortlist import Index
@@ -16,7 +16,6 @@ from workbench.matching.traits import (
     sample_triggers,
     width_score,
 )
-from workbench.pulses import Floats
 from workbench.timing.records import NONE, Record, Records, Scratch
 from workbench.timing.survey import Pulses
 
@@ -41,7 +40,7 @@ def enter(
     findings: Records, pulses: Pulses, index: Index, scratch: Scratch, fit: Record, number: int
 ) -> bool:
     """Put a fitted mode in its place among the findings. Gives whether it now leads."""
-    mode, triggers, edges = index.modes[number], scratch.triggers, index.band_offsets[3 * number :]
+    mode, triggers, edges = index.modes[number], scratch.triggers, index.band_offsets[FIELDS * number :]
     chosen, burst = (
         scratch.running[: sample_triggers(scratch, fit, pulses, mode.group_us > 0)],
         burst_score(fit, mode.burst),
@@ -72,7 +71,10 @@ def enter(
     found.toa_error_us = math.nan if mode.any_timing or mode.least_jitter else math.sqrt(fit.link_var / 2)
     found.scan_score, found.scan_s, found.jitter, found.only_level, found.rigid = 0.0, 0.0, 0.0, NONE, False
     found.triggers = triggers.count * (not mode.any_timing)
-    _describe_groups(found, triggers, pulses.toa_us)
+    heard = 0
+    for trigger in range(triggers.count if triggers.group_us else 0):
+        heard += triggers.size[trigger]
+    found.group_size, found.group_us = max(heard / triggers.count, 1.0), triggers.group_us
     return place == 0
 
 
@@ -103,14 +105,3 @@ def _make_room(findings: Records, modes: Records, label: int, score: float) -> i
         findings[place] = findings[place - 1]
         place -= 1
     return place
-
-
-@inner
-def _describe_groups(found: Record, triggers: Record, toa_us: Floats) -> None:
-    pulses = groups = 0
-    total_us = 0.0
-    for trigger in range(triggers.count if triggers.group_us else 0):
-        size, row = triggers.size[trigger], triggers.row[trigger]
-        pulses, groups = pulses + size, groups + (size > 1)
-        total_us += toa_us[row + size - 1] - toa_us[row]
-    found.group_size, found.group_us = max(pulses / triggers.count, 1.0), total_us / max(groups, 1)

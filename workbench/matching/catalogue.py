@@ -8,14 +8,14 @@ import numpy as np
 
 from workbench.pri.emitter import Mode
 from workbench.pri.kinds import Pri
-from workbench.pri.values import bounds
+from workbench.pri.values import bands_of, bounds
 from workbench.pulses import Floats, Ints, offsets_of
 from workbench.timing.records import Records, layout
 
 FEWEST_FIGURES, MOST_FIGURES = 3, 6  # To which a level is taken to have been typed: 1000 may be 1004.
 COUNT_TOLERANCE = 0.03  # A dwell that ends with the antenna's next degree is a few pulses longer or shorter.
 
-RF, PW, SCAN = range(3)
+RF, PW, SCAN, BANDWIDTH = range(FIELDS := 4)
 """The fields of a mode that have bands."""
 WIDTH, DELAY, OFFSET = range(3)
 """Those of a pulse in a group."""
@@ -40,14 +40,18 @@ class Catalogue(NamedTuple):
     """A row for each level of each mode: its lowest and highest µs, and its fewest and most in a row."""
     level_offsets: Ints
     bands: Floats
-    """A row for each band: its lowest and highest value. Each mode has a run for RF, for PW and for SCAN."""
+    """A row for each band: its lowest and highest value. Each mode has a run for each of its FIELDS."""
     band_offsets: Ints
     groups: Floats
     """A row for each band of each pulse in a group: the pulse, the field, and its two ends."""
     group_offsets: Ints
 
     def bands_of(self, mode: int, field: int) -> Floats:
-        return self.bands[slice(*self.band_offsets[3 * mode + field :][:2])]
+        return self.bands[slice(*self.band_offsets[FIELDS * mode + field :][:2])]
+
+    def states(self, field: int) -> Records:
+        """Marks the modes that give this field."""
+        return np.diff(self.band_offsets)[field::FIELDS] > 0
 
 
 def catalogue_of(modes: Sequence[Mode], labels: Ints | None = None) -> Catalogue:
@@ -63,7 +67,9 @@ def catalogue_of(modes: Sequence[Mode], labels: Ints | None = None) -> Catalogue
     traits = np.column_stack([_rows([facts], 6), [bounds(mode.burst_pulses or 0)[1] for mode in modes]])
     traits[:, :2] /= np.where(traits[:, 3:4], 1, np.sqrt(3))
     traits[:, 2] += _rounding([mode.pri for mode in modes])
-    bands = [each for mode in modes for each in (mode.rf_bands, mode.pw_bands, mode.scan_bands)]
+    bands = [
+        each for mode in modes for each in (mode.rf_bands, mode.pw_bands, mode.scan_bands, _bandwidths(mode))
+    ]
     groups = [list(_group_rows(mode)) for mode in modes]
     return Catalogue(
         np.arange(len(modes)) if labels is None else np.array(labels, np.int64),
@@ -97,6 +103,11 @@ def mode_records(catalogue: Catalogue) -> Records:
     )
     np.maximum.at(modes["group_us"], owners, highs * (fields == DELAY))
     return modes
+
+
+def _bandwidths(mode: Mode) -> list[tuple[float, float]]:
+    stated = (mode.bandwidth_mhz, *(pulse.bandwidth_mhz for pulse in mode.group))
+    return [band for each in stated for band in bands_of(each)]
 
 
 def _group_rows(mode: Mode) -> Iterator[tuple[float, ...]]:

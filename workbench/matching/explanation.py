@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from workbench.matching.bandwidths import weigh_bandwidths
 from workbench.matching.catalogue import Catalogue
 from workbench.matching.findings import CONVINCING, PLAIN_SCORE, Misfit
 from workbench.matching.remarks import NEARLY_ALL
@@ -37,6 +38,7 @@ def match(catalogue: Catalogue, trains: Trains) -> Records:
         for train in np.flatnonzero(patchy & unnamed & (trains.lengths > 2 * FEWEST_TRIGGERS)).tolist():
             _by_main_beam(findings[train], trains[train], index)
     weigh_scans(findings, trains, catalogue, modes["burst"] > 0)
+    weigh_bandwidths(findings, trains, catalogue)
     _prefer_standards(findings, modes)
     findings["explained"] = findings["share"] * trains.lengths[:, None]
     return findings

@@ -22,13 +22,14 @@ class Misfit(IntEnum):
     GROUP = 3
     ENDLESS = 4
     TURNING = 5
-    CLOCK = 6
-    LEVEL = 7
-    JITTER = 8
-    SLIPS = 9
-    UNUSED = 10
-    PARTIAL = 11
-    RIVAL = 12
+    BANDWIDTH = 6
+    CLOCK = 7
+    LEVEL = 8
+    JITTER = 9
+    SLIPS = 10
+    UNUSED = 11
+    PARTIAL = 12
+    RIVAL = 13
 
 
 FINDING = layout(
@@ -37,7 +38,7 @@ FINDING = layout(
     "share explained "  # The share of the train that the mode explains, and that as a count of pulses.
     "doubt measured stated "  # The evidence for the gravest misfit, and the values that differ.
     "stray_rf_mhz stray_pw_us scan_s "  # The value measured, if it is outside the mode's bands. Otherwise 0.
-    "group_size group_us",  # The mean count of pulses for each trigger, and the time from first to last.
+    "group_size group_us",  # The mean count of pulses for each trigger, and the time in which they lie.
     "mode misfit "
     "triggers "  # That were scored.
     "rigid "  # Whether it fits only when held to its phase.

@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.matching.catalogue import PW, RF, TRAITS, Catalogue
 from workbench.matching.findings import CONVINCING, PLAIN_SCORE, Misfit
+from workbench.pulses import Train, Trains
 from workbench.timing.groups import GROUPED, describe_group
 from workbench.timing.records import NONE, Record, Records
 from workbench.verdict import BEST_EMITTER
@@ -13,7 +14,7 @@ from workbench.verdict import BEST_EMITTER
 NEARLY_ALL = 0.7  # Of the triggers. A mode that explains fewer is no near miss.
 
 
-def notes_on(best: Records, unknown: Records, catalogue: Catalogue) -> list[list[str]]:
+def notes_on(best: Records, trains: Trains, unknown: Records, catalogue: Catalogue) -> list[list[str]]:
     """For each train, from its best finding."""
     notes: list[list[str]] = [[] for _ in best]
     slacks = np.append(catalogue.traits[:, TRAITS.index("slack")], np.inf)
@@ -25,7 +26,7 @@ def notes_on(best: Records, unknown: Records, catalogue: Catalogue) -> list[list
         | (best["group_size"] >= GROUPED)
     )
     for train in np.flatnonzero(odd & ~unknown):
-        notes[train] = _what_is_off(best[train], catalogue, slacks[best[train]["mode"]])
+        notes[train] = _what_is_off(best[train], trains[int(train)], catalogue, slacks[best[train]["mode"]])
     near = (best["timing_score"] > PLAIN_SCORE) & (best["share"] > NEARLY_ALL) & (best["doubt"] >= CONVINCING)
     for train in np.flatnonzero(near & unknown):
         if difference := _difference(best[train]):
@@ -33,7 +34,7 @@ def notes_on(best: Records, unknown: Records, catalogue: Catalogue) -> list[list
     return notes
 
 
-def _what_is_off(found: Record, catalogue: Catalogue, slack: float) -> list[str]:
+def _what_is_off(found: Record, train: Train, catalogue: Catalogue, slack: float) -> list[str]:
     remarks, mode = [], found["mode"]
     if abs(found["clock"] - 1) > slack and not math.isnan(found["toa_error_us"]):
         remarks.append(f"Its PRI is {_longer(found['clock'])} than the mode's.")
@@ -54,8 +55,8 @@ def _what_is_off(found: Record, catalogue: Catalogue, slack: float) -> list[str]
         remarks.append(f"It turns in {_figures(found['scan_s'], 3)} s, which the mode does not state.")
     if found["other_mode"] != NONE:
         remarks.append("Part of the train is in another of its modes.")
-    foreseen = found["group_score"] > 0 or (pw_us and found["pw_score"] == 0)
-    return [*remarks, *(() if foreseen else describe_group(found["group_size"], found["group_us"]))]
+    foreseen = found["group_score"] > 0 or found["group_size"] < GROUPED or (pw_us and found["pw_score"] == 0)
+    return [*remarks, *(() if foreseen else describe_group(train, found["group_us"]))]
 
 
 def _difference(found: Record) -> str | None:
@@ -67,6 +68,8 @@ def _difference(found: Record) -> str | None:
             return f"with a width of {_figures(found['stray_pw_us'], 3)} µs"
         case Misfit.GROUP:
             return "with another group of pulses in each trigger"
+        case Misfit.BANDWIDTH:
+            return f"with a bandwidth of {_figures(measured, 2)} MHz"
         case Misfit.CLOCK:
             return f"with a PRI that is {_longer(measured)}"
         case Misfit.LEVEL:

@@ -6,8 +6,8 @@ from workbench.matching.catalogue import SCAN, Catalogue
 from workbench.matching.findings import Misfit
 from workbench.matching.traits import MARGIN_COST
 from workbench.pulses import Trains
+from workbench.radar.measuring import measure
 from workbench.timing.records import NONE, Records
-from workbench.tracks.measuring import measure
 
 AGREES, DIFFERS = 1.5, -2.0  # The speed is a setting on many radars, and a receiver that steps has its own.
 BEAM_DB = 8.0  # The level of a test burst is flat to well within this.
@@ -16,7 +16,7 @@ MISSED_TURNS = np.arange(1, 4)[:, None]
 
 def weigh_scans(findings: Records, trains: Trains, catalogue: Catalogue, bursts: Records) -> None:
     """Add each candidate's scan score, and order them again. `bursts` marks the modes that send those."""
-    modes, stated = findings["mode"], np.diff(catalogue.band_offsets)[SCAN::3] > 0
+    modes, stated = findings["mode"], catalogue.states(SCAN)
     concerned = (modes != NONE) & np.append(stated | bursts, False)[modes] & (findings["timing_score"] > 0)
     if not len(chosen := np.flatnonzero(concerned.any(axis=1))):
         return

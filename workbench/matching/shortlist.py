@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.compiled import inner, kernel
 from workbench.estimation.guesses import bunching, count_near_pairs
-from workbench.matching.catalogue import PW, RF, Catalogue, mode_records
+from workbench.matching.catalogue import FIELDS, PW, RF, Catalogue, mode_records
 from workbench.matching.ranges import DITHER
 from workbench.matching.traits import SLOW_RECEIVER_US
 from workbench.pri.bands import PW_FACTOR, RF_MARGIN
@@ -84,8 +84,10 @@ def _hulls(catalogue: Catalogue) -> Records:
     lows, highs = np.zeros(len(stated)), np.full(len(stated), np.inf)
     lows[stated] = np.minimum.reduceat(catalogue.bands[:, 0], starts)
     highs[stated] = np.maximum.reduceat(catalogue.bands[:, 1], starts)
-    rf, widest_us = 1 + RF_MARGIN, np.maximum(highs[PW::3] * PW_FACTOR, SLOW_RECEIVER_US)
-    return np.array([lows[RF::3] / rf, highs[RF::3] * rf, lows[PW::3] / PW_FACTOR, widest_us], np.float32)
+    rf, widest_us = 1 + RF_MARGIN, np.maximum(highs[PW::FIELDS] * PW_FACTOR, SLOW_RECEIVER_US)
+    return np.array(
+        [lows[RF::FIELDS] / rf, highs[RF::FIELDS] * rf, lows[PW::FIELDS] / PW_FACTOR, widest_us], np.float32
+    )
 
 
 @kernel

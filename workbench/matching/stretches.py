@@ -124,10 +124,8 @@ def _proposals(
 ) -> Iterator[_Candidate]:
     """The mode of a window of the train. Failing one, those of its pieces and its own description."""
     (whole,) = found = search(index, pieces := Trains.of([window]))[:, 0]
-    # Two radars with nearly the same intervals fit as one whose times are poorly measured.
-    sure = (
-        is_named(whole) and not whole["toa_error_us"] > USUAL_ERROR / 3 * index.modes["low_us"][whole["mode"]]
-    )
+    # Two radars with nearly the same intervals fit as one that jitters, or whose times are poorly measured.
+    sure = is_named(whole) and whole["toa_error_us"] <= USUAL_ERROR / 3 * index.modes["low_us"][whole["mode"]]
     if len(index.modes) and not sure:
         found = search(index, pieces := _pieces(window))[:, 0]
     if is_named(whole) and not any(map(is_named, found)):  # Its pieces are only too short.

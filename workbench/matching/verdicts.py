@@ -9,7 +9,7 @@ from workbench.matching.catalogue import Catalogue
 from workbench.matching.coincidence import coincidence
 from workbench.matching.findings import CHANCE_SCORE, CONVINCING, Misfit
 from workbench.matching.remarks import notes_on
-from workbench.pulses import Floats, Ints
+from workbench.pulses import Floats, Trains
 from workbench.timing.records import Records
 from workbench.timing.survey import FEWEST_TRIGGERS
 from workbench.verdict import Verdict
@@ -27,6 +27,7 @@ MISFITS = {
     Misfit.GROUP: "The pulses of each trigger are not the best mode's group.",
     Misfit.ENDLESS: "The best mode sends short bursts, and the train goes on for longer.",
     Misfit.TURNING: "The best mode sends bursts from a still antenna, and this one turns.",
+    Misfit.BANDWIDTH: "The mode whose timing fits best has another bandwidth.",
     Misfit.CLOCK: "The intervals are all longer, or all shorter, than the best mode allows.",
     Misfit.LEVEL: "Some intervals are steadily longer or shorter than the best mode's.",
     Misfit.JITTER: "The intervals scatter more, or less, than the best mode's.",
@@ -49,14 +50,14 @@ class Judgement(NamedTuple):
     notes: list[list[str]]
 
 
-def judge(findings: Records, pulses: Ints, catalogue: Catalogue) -> Judgement:
-    """Judge each row of findings. `pulses` counts each train's."""
+def judge(findings: Records, trains: Trains, catalogue: Catalogue) -> Judgement:
+    """Judge each row of findings."""
     best, chance_score = findings[:, 0], CHANCE_SCORE + math.log(max(len(catalogue.labels), 1)) / 2
     by_chance = coincidence(best, catalogue) if len(catalogue.labels) else np.zeros(len(best))
     doubt = best["doubt"] * STRONG_SCORE / best["timing_score"].clip(1, STRONG_SCORE)
     triggers, outside = best["explained"] / best["group_size"].clip(min=1), best["score"] < chance_score
     doubts = {
-        TOO_FEW: pulses < FEWEST_TRIGGERS,
+        TOO_FEW: trains.lengths < FEWEST_TRIGGERS,
         NO_FIT: (best["timing_score"] < np.maximum(chance_score, LEAST_GAIN * best["triggers"]))
         | (triggers < FEWEST_TRIGGERS - 0.01),
         **{reason: (best["misfit"] == misfit) & (doubt >= CONVINCING) for misfit, reason in MISFITS.items()},
@@ -79,7 +80,7 @@ def judge(findings: Records, pulses: Ints, catalogue: Catalogue) -> Judgement:
     ]
     odds = np.exp(np.minimum(log_odds, 100)).sum(axis=0) + STRANGERS * by_chance
     confidence = lead / (1 + np.where(unknown, np.maximum(odds, 9), odds))
-    notes = notes_on(best, unknown, catalogue)
+    notes = notes_on(best, trains, unknown, catalogue)
     return Judgement(verdicts.tolist(), confidence, [reasons[doubt] for doubt in first_doubt.tolist()], notes)
 
 

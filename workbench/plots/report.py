@@ -24,7 +24,7 @@ TRACK: Mapping[str, Callable[[Track], Any]] = {
     "Frequency (MHz)": lambda each: values_text(each.rf_mhz),
     "Bearing (°)": lambda each: each.aoa_deg and round(each.aoa_deg) % 360,
     "Peak level (dB)": lambda each: each.peak_db and round(each.peak_db),
-    "One turn (s)": lambda each: each.scan_s and f"{each.scan_s:.1f}",
+    "Scan (s)": lambda each: each.scan_s and f"{each.scan_s:.1f}",
     "First heard": lambda each: _time(each.first_heard_at) or "no date",
     "Last heard": lambda each: _time(each.last_heard_at),
     "Notes": lambda each: " ".join(each.notes),

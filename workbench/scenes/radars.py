@@ -15,7 +15,7 @@ from workbench.pulses import Floats
 
 STEPS_PER_TURN = 36_000  # The pattern is tabulated at a hundredth of a degree: a fiftieth of a narrow beam.
 SIDELOBE_FALL_DB = 15.0  # For each tenfold angle, as for a tapered aperture.
-WOBBLE_S = 3.0  # A gust, or a swing at anchor, lasts a few times this.
+WOBBLE_S = (2.0, 9.0)  # A swing at anchor, and a gust, last a few times these.
 ELEVATING_S = 1.0  # Between the turns of a volume scan.
 DEEPEST_NULL = 0.03  # Of a sidelobe's amplitude. Scattering fills the nulls of a real antenna.
 
@@ -57,7 +57,7 @@ class Antenna:
             before, span = self.sector_deg[0] / 360, sum(self.sector_deg) / 360
             turns = span - np.abs((2 * span * turns + before) % (2 * span) - span) - before
         if self.wobble_deg:
-            turns += self.wobble_deg / 360 * np.sin(times_s / WOBBLE_S + self.facing_s)
+            turns += self.wobble_deg / 720 * sum(np.sin(times_s / each + self.facing_s) for each in WOBBLE_S)
         return self.pattern_db[np.rint(turns * STEPS_PER_TURN).astype(np.int64) % STEPS_PER_TURN]
 
 
@@ -76,7 +76,7 @@ class Stint(NamedTuple):
 def volume_scan(
     cuts: Sequence[tuple[Mode, float, float]], start_s: float, stop_s: float, beam_deg: float = 1.0
 ) -> list[Stint]:
-    """A weather radar's turns, again and again. Each cut is a mode, the time of its turn, and a loss in dB."""
+    """A weather radar's turns, again and again. Each cut is a mode, a time for one turn, and a loss in dB."""
     stints: list[Stint] = []
     for mode, turn_s, loss_db in cycle(cuts):
         if start_s >= stop_s:
@@ -123,7 +123,7 @@ class Radar:
     fading_db: float = 0.0
     """How far its level swings, over tens of seconds."""
     control_db: float | None = None
-    """If set, the second pulse of each group leaves by an antenna that does not turn, so far below the peak."""
+    """If set, a group's second pulse leaves by an antenna that does not turn, so far below the peak."""
 
     def during(self, stint: Stint) -> "Radar":
         """With the antenna and the level that it has in this stint."""

@@ -8,6 +8,7 @@ import numpy as np
 from workbench.errors import WorkbenchError, no_such
 from workbench.pri import Noise
 from workbench.pulses import MEASUREMENTS, Floats
+from workbench.scenes.radars import Reflection
 
 Columns = dict[str, Floats]
 FARTHEST_ERROR = 6.0  # Standard deviations. Errors in time are cut here, so that chunks can be closed.
@@ -17,7 +18,7 @@ LONG_PULSE_US, FRAGILE_DB, PIECES = 5.0, 5.0, 3  # A pulse this long, this near 
 
 @dataclass(frozen=True)
 class Receiver:
-    """A receiver that hears every band at once, or one, or several in turn. Errors are standard deviations."""
+    """A receiver that hears all bands at once, one, or several in turn. Errors are standard deviations."""
 
     measured: tuple[str, ...] = MEASUREMENTS
     """The columns that it reports beside the time."""
@@ -45,6 +46,8 @@ class Receiver:
     """The bands through which it steps, each from its low to its high edge. With none, it hears all."""
     dwell_s: float = 1.0
     """How long it stays on each."""
+    echoes: Sequence[Reflection] = ()
+    """From the ground around it. They repeat the pulses of every radar."""
 
     def __post_init__(self) -> None:
         Noise(missing=self.missing, spurious=self.spurious, toa_error_us=self.toa_error_us)  # Checks them.
@@ -109,5 +112,8 @@ class Receiver:
         pulses = {name: np.repeat(column, pieces) for name, column in pulses.items()}
         places = np.arange(pieces.sum()) - np.repeat(pieces.cumsum() - pieces, pieces)
         pieces = np.repeat(pieces, pieces)
-        room_us, shares = pulses["pw_us"] / pieces, np.where(pieces > 1, rng.uniform(0.1, 0.9, len(pieces)), 1)
+        room_us, shares = (
+            pulses["pw_us"] / pieces,
+            np.where(pieces > 1, rng.uniform(0.1, 0.9, len(pieces)), 1),
+        )
         return pulses | {"toa_us": pulses["toa_us"] + places * room_us, "pw_us": room_us * shares}

@@ -48,7 +48,7 @@ def heard_in_stint(
     rng = np.random.default_rng([seed, 1, unit, place])
     tuning = [seed, 2, unit] if radar.tuning is None else [seed, 3, radar.tuning]
     fire = (_in_groups if stint.mode.group else _singly)(np.random.default_rng(tuning), radar, stint.mode)
-    paths = [(0.0, radar.aoa_deg, 0.0), *([radar.reflection] if radar.reflection else [])]
+    paths = [(0.0, radar.aoa_deg, 0.0), *([radar.reflection] if radar.reflection else []), *receiver.echoes]
     radar, count = radar.during(stint), 0
     for triggers_us in _triggers(rng, stint, *_clock(stint.mode, seed, unit)):
         # A reflection has the carrier and the width of the pulse that it repeats.

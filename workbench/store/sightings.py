@@ -12,7 +12,7 @@ from workbench.store.tables import PRUNED, recognitions, runs, track_trains, tra
 from workbench.store.tallies import COUNTED, recount
 
 if TYPE_CHECKING:
-    from workbench.tracks.signature import Signatures
+    from workbench.radar.state import States
 
 RECENT_RUNS = 3
 MOST_NEIGHBOURS = 600  # On either side of some new trains.
@@ -97,7 +97,7 @@ def neighbours(db: Connection, place: Place, first_s: float, last_s: float) -> l
     return [row for side in (earlier, later) for row in db.execute(side.limit(MOST_NEIGHBOURS))]
 
 
-def enter(db: Connection, place: Place, train_ids: Sequence[int], signatures: Signatures) -> None:
+def enter(db: Connection, place: Place, train_ids: Sequence[int], signatures: States) -> None:
     """Store trains' signatures, with no track yet. They leave any place that they had."""
     if known := [row[0] for row in rows_with(db, select(member.train_id), member.train_id, train_ids)]:
         forget(db, known)

@@ -294,6 +294,8 @@ tracks = Table(
     *(Column(name, Double) for name in ("first_s", "last_s", "aoa_deg", "peak_db", "scan_s")),
     *(Column(name, Json) for name in ("modes", "rf_mhz", "pw_us", "notes", "tally")),
     Column("exemplars", LargeBinary),  # A few of its trains' signatures, by which it is known on another day.
+    Column("scan", Text),
+    *(Column(name, Double) for name in ("beam_deg", "bandwidth_mhz")),
     Index(None, "site", "clock", "last_s"),
 )
 

@@ -13,8 +13,8 @@ from workbench.store.bulk import rows_with, update_rows
 from workbench.store.tables import modes, recognitions, track_trains, tracks
 
 if TYPE_CHECKING:
-    from workbench.tracks.signature import Signatures
-    from workbench.tracks.summary import Summary
+    from workbench.radar.state import States
+    from workbench.radar.summary import Summary
 
 ENDS_RELOADED = 32  # Trains at each end of a track, to stand in for exemplars that were taken out.
 
@@ -43,6 +43,9 @@ FIGURES = (
     "aoa_deg",
     "peak_db",
     "scan_s",
+    "scan",
+    "beam_deg",
+    "bandwidth_mhz",
 )
 
 Change = tuple[bytes, int]
@@ -73,9 +76,9 @@ def restate(db: Connection, track_id: int) -> None:
     _restate(db, [track_id], {}, {})
 
 
-def signatures_of(rows: Sequence[Sequence[Any]]) -> Signatures:
+def signatures_of(rows: Sequence[Sequence[Any]]) -> States:
     """From rows that start with a signature and the emitter that its train now matches."""
-    from workbench.tracks.signature import NO_EMITTER, from_bytes
+    from workbench.radar.state import NO_EMITTER, from_bytes
 
     signatures = from_bytes(*(row[0] for row in rows))
     signatures["emitter"] = [row[1] or NO_EMITTER for row in rows]
@@ -89,8 +92,8 @@ def moment_of(unix_s: float) -> datetime:
 def _restate(
     db: Connection, ids: Iterable[int], added: Mapping[int, list[Change]], dropped: Mapping[int, list[Change]]
 ) -> None:
-    from workbench.tracks.signature import from_bytes
-    from workbench.tracks.summary import Said, Summary
+    from workbench.radar.state import from_bytes
+    from workbench.radar.summary import Said, Summary
 
     wanted = {id for changes in (*added.values(), *dropped.values()) for _, id in changes}
     answers, rows = {row[0]: row for row in rows_with(db, ANSWERS, answer.id, wanted)}, []
@@ -131,7 +134,7 @@ def _restate(
 
 def _reload(db: Connection, track_id: int, summary: Summary, every: bool) -> None:
     """Only when the strongest train has gone must `every` train be looked at."""
-    from workbench.tracks.signature import joined
+    from workbench.radar.state import joined
 
     own = COUNTED.where(member.track_id == track_id)
     ends = [own.order_by(order).limit(ENDS_RELOADED) for order in (member.end_s, member.end_s.desc())]

@@ -31,7 +31,7 @@ DATED = [case((track.clock.is_(None), end)) for end in (track.first_time, track.
 ROWS = select(
     *(*track["id", "site", "name", "verdict"], emitters.c.name, track.modes, *DATED),
     *track["pulses", "rf_mhz", "pw_us", "aoa_deg", "peak_db", "scan_s", "ignored", "notes", "trains"],
-    *track["first_s", "last_s", "review"],
+    *track["first_s", "last_s", "review", "scan", "beam_deg", "bandwidth_mhz"],
 ).outerjoin_from(tracks, emitters)
 COUNTED = track_trains.join(recognitions, answer.id == member.counted_id)
 HISTORY = select(

@@ -146,13 +146,20 @@ def track_name(track: Track) -> str:
     return f"{track.name} ({kind})" if track.name else kind
 
 
+def scan_text(track: Track) -> str | None:
+    """How its antenna moves, if that is known."""
+    if track.scan_s is None:
+        return "stands still" if track.scan == "still" else None
+    return f"{'sweeps a sector and back' if track.scan == 'sector' else 'turns'} in {track.scan_s} s"
+
+
 def track_text(track: Track) -> str:
     """On one line: `Marine-A, short; 9410 MHz; 191°; -41.2 dB; turns in 2.503 s`."""
     figures = (
         ("{} MHz", values_text(track.rf_mhz) or None),
         ("{}°", track.aoa_deg),
         ("{} dB", track.peak_db),
-        ("turns in {} s", track.scan_s),
+        ("{}", track.scan_s and scan_text(track)),
     )
     known = (text.format(value) for text, value in figures if value is not None)
     return "; ".join((", ".join((track_name(track), *track.modes)), *known))

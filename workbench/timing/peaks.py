@@ -14,10 +14,12 @@ SEEDS = 48  # Values tried as a peak's centre, spread evenly over the train.
 GOLDEN = (math.sqrt(5) - 1) / 2
 SHIFTS = 3  # Steps of mean shift. A clear peak needs one.
 AOA_REACH_DEG = 12.0  # Bearings this near to a peak belong to it.
-LEAST_SHARE = 0.12  # Of the values, for a peak after the first.
-TAIL = 2.0  # Reaches. What lies this near to the first peak is its tail.
-COVERED = 0.6  # If peaks hold less than this share, the values are spread, as an agile carrier is.
+LEAST_SHARE = 0.06  # Of the values, for a peak after the first.
+SHOULDERS = 0.15  # With this share of a peak's count beside it, the peak is wider than was thought,
+WIDEST = 0.4  # up to this share of its value.
 SHAPE_ERROR = 0.1  # Of a peak's spread. Its mean moves this much with which pulses happen to be heard.
+VALUE, ERROR, SHARE = range(3)
+"""The columns of a table of peaks."""
 
 
 @inner
@@ -72,27 +74,39 @@ def standard_error(spread: float, count: int) -> float:
 
 
 @inner
-def find_peaks(values: Floats, reach: float, peaks: Floats) -> float:
-    """Fill rows of (value, error), and give the share that they hold. `reach` is relative. Spoils `values`.
+def find_peaks(values: Floats, reach: float, peaks: Floats) -> None:
+    """Fill a row for each peak, the fullest first. Spoils `values`.
 
-    Where the values are spread, the last row is their mean.
+    A peak holds the values within the share `reach` of it. It widens until the ground beside it is clear, so
+    one peak may hold a jitter, or all the carriers of an agile radar.
     """
-    mean, spread, total = moments(values, 0.0, np.inf)
-    covered = found = 0
-    for _ in range(len(peaks) - 1):
-        centre, width, count = densest(values, reach, True)
-        if not count or (found and count < max(LEAST_SHARE * total, 3)):
+    total = len(values)
+    for peak in range(len(peaks)):
+        centre, spread, count = densest(values, reach, True)
+        within = reach * centre
+        while count and within < WIDEST * centre and (3 * spread > within or count < 3):
+            if moments(values, centre, 3 * within)[2] <= (1 + SHOULDERS) * count and count >= min(
+                len(values), 3
+            ):
+                break
+            within *= 2
+            centre, spread, count = moments(values, moments(values, centre, within)[0], within)
+        if not count or (peak and count < max(LEAST_SHARE * total, 3)):
             break
-        if not (found and abs(centre / peaks[0, 0] - 1) < TAIL * reach):
-            peaks[found, 0], peaks[found, 1] = centre, standard_error(width, count)
-            found += 1
-        covered += count
-        for row in range(len(values)):
-            if abs(values[row] - centre) <= reach * centre:
-                values[row] = math.nan
-    if covered < COVERED * total:
-        peaks[-1, 0], peaks[-1, 1] = mean, standard_error(spread, total)
-    return covered / max(total, 1)
+        peaks[peak, VALUE], peaks[peak, SHARE] = centre, count / total
+        peaks[peak, ERROR] = standard_error(spread, count)
+        values = values[: without(values, centre, 2 * within if 3 * spread > within else within)]
+
+
+@inner
+def nearest_row(ascending: Floats, row: int, value: float) -> int:
+    """The row, from this one on, whose value is nearest."""
+    last = len(ascending) - 1
+    while row + 16 <= last and ascending[row + 16] < value:
+        row += 16
+    while row < last and ascending[row + 1] - value <= value - ascending[row]:
+        row += 1
+    return row
 
 
 @inner

@@ -7,10 +7,11 @@ import math
 
 from workbench.compiled import inner, kernel
 from workbench.pulses import Floats
-from workbench.timing.records import KINDS, NONE, Record, Scratch
+from workbench.timing.records import NONE, Record, Scratch
 from workbench.timing.survey import SILENCE, Pulses, kind_of
 
 PIECES = 4  # A long train is sampled at its start, at its end and evenly between.
+GROUP_STRIDE = 12  # Pulses this far apart have the same place in a group of up to four.
 
 
 @kernel
@@ -22,7 +23,7 @@ def fold(scratch: Scratch, pulses: Pulses, group_us: float, most: int) -> None:
     size, row, peak = (
         most * survey.group_size / PIECES,
         0,
-        loudest(pulses.pa_db, 2 * KINDS) if pieces > 1 else NONE,
+        loudest(pulses.pa_db, GROUP_STRIDE) if pieces > 1 else NONE,
     )
     for piece in range(pieces):
         first = piece * (rows - size) / (PIECES - 1)

@@ -40,7 +40,7 @@ def rounding_step(values: Floats, coarsest: float) -> float:
     """The step between a receiver's levels, or 0 if the values show none."""
     sample = np.sort(values[:: len(values) // LEVEL_SAMPLE + 1])
     steps = np.diff(sample)
-    steps = steps[steps > 1e-6 * coarsest]
+    steps = steps[steps > 3e-7 * min(coarsest, np.fmax.reduce(sample, initial=0))]
     smallest = steps.min(initial=np.inf)
     regular = smallest <= coarsest and np.count_nonzero(steps < 1.1 * smallest) >= FEWEST_STEPS
     return float(smallest) if regular else 0.0

@@ -1,35 +1,23 @@
-"""Finding the radars in one block of pulses: cells first, then joins, then splits by timing."""
+"""Finding the radars in one block of pulses.
 
-from typing import NamedTuple
+Clustering and the search for clocks only propose sets of pulses. `workbench.radar` says which are one radar.
+"""
 
 import numpy as np
 
 from workbench.pulses import Floats, Ints, Train
+from workbench.radar.joining import merged, radars_among
+from workbench_plugins.deinterleaver.antennas import by_rotation
 from workbench_plugins.deinterleaver.axes import PW, RF, coordinates, rounding_step
-from workbench_plugins.deinterleaver.cells import FEWEST_PULSES, TIGHT, Cells, find_cells
-from workbench_plugins.deinterleaver.collisions import rhythm, usual_gap_us
-from workbench_plugins.deinterleaver.joining import join_cells
+from workbench_plugins.deinterleaver.cells import FEWEST_PULSES, TIGHT, cells_in
 from workbench_plugins.deinterleaver.known import KnownModes
-from workbench_plugins.deinterleaver.pieces import merged
-from workbench_plugins.deinterleaver.scraps import with_scraps
-from workbench_plugins.deinterleaver.timing import split_by_timing
+from workbench_plugins.deinterleaver.pieces import find_pieces
+from workbench_plugins.deinterleaver.rhythm import PROOF, rhythm, usual_gap_us
 
-SOME_RHYTHM = 4.0  # Log likelihood ratio that, with one tight measurement, marks an agile radar.
 NARROW = 0.01  # Of the span of all carriers. Clutter fills a receiver's band, and is never so narrow.
-CLEAR_DB = 6.0  # Above the weakest pulse. Below it, measurement errors grow quickly.
-RESIDUE = 0.03  # Of a block. In so little that no cell holds, the library is not worth searching.
-RAGGED_WIDTH, RAGGED_SHARE = 0.3, 0.25  # The spread of log PW in a cell, and such cells' share of a group.
+RESIDUE = 0.03  # The library is not searched for a cluster with a smaller share of the pulses.
+RAGGED_WIDTH = 0.3  # The spread of log PW in data traffic, among which timing would find only flukes.
 RECENT = 4096  # Pulses from which the clock's step is read. A float32 time grows coarser as it runs.
-
-
-class Cluster(NamedTuple):
-    """Pulses that RF, PW and bearing put together."""
-
-    rows: Ints
-    alike: bool
-    """Whether they are too alike to be clutter."""
-    ragged: bool
-    """Whether many are of any width, as data traffic and broken pulses are. Timing would find only flukes."""
 
 
 def find_radars(block: Train, known: KnownModes) -> list[Ints]:
@@ -37,50 +25,53 @@ def find_radars(block: Train, known: KnownModes) -> list[Ints]:
     if len(block) < FEWEST_PULSES:
         return []
     points, toa_us = coordinates(block), _unrounded_times(block.toa_us)
-    radars, loose = [], []
-    for rows, alike, ragged in _groups(points, block.toa_us, _trusted(block)):
-        if alike and ragged:
-            radars.append(rows)
-            continue
-        rows, is_residue = rows[toa_us[rows].argsort(kind="stable")], len(rows) < RESIDUE * len(block)
-        parts = split_by_timing(toa_us[rows], alike, KnownModes(list) if is_residue else known)
-        radars += [np.sort(rows[part], kind="stable") for part in parts]
-        loose += [] if parts else [np.sort(rows, kind="stable")]
-    return with_scraps(radars, loose, points, block.toa_us)
+    cells, spreads = cells_in(points)
+    rf_span = np.fmax.reduce(points[RF]) - np.fmin.reduce(points[RF])
+    parts, proven, clusters = list[Ints](), list[bool](), radars_among(block, cells)
+    for cluster in clusters:
+        rows = merged(*(cells[cell] for cell in cluster))
+        alike = _is_alike(spreads[cluster[0]], rf_span, block.toa_us[rows])
+        if alike and spreads[cluster[0], PW] > RAGGED_WIDTH:
+            pieces, rest = list[Ints](), rows
+        else:
+            helper = None if alike or len(rows) < RESIDUE * len(block) else known
+            pieces, rest = _by_timing(toa_us, rows, alike, helper)
+        pieces, rest = _by_antenna(block, pieces, rest, alike)
+        parts += [*pieces, rest][: len(pieces) + (len(rest) >= FEWEST_PULSES)]
+        proven += [*[True] * len(pieces), alike and not pieces][: len(parts) - len(proven)]
+    is_split = len(parts) > len(clusters)
+    families = radars_among(block, parts) if is_split else [[part] for part in range(len(parts))]
+    radars = [(merged(*(parts[part] for part in own)), any(proven[part] for part in own)) for own in families]
+    return [rows for rows, is_proven in radars if is_proven or rhythm(block.toa_us[rows]) > PROOF]
 
 
-def _groups(points: Floats, toa_us: Floats, trusted: np.ndarray) -> list[Cluster]:
-    cells = find_cells(points)
-    owners = cells.owners(points)
-    sizes = np.bincount(owners + 1, minlength=len(cells.sizes) + 1)
-    _, *members = np.split(owners.argsort(kind="stable"), sizes.cumsum()[:-1])
-    kept = np.flatnonzero(sizes[1:] >= FEWEST_PULSES)
-    cells, members = Cells(*(field[kept] for field in cells)), [members[cell] for cell in kept]
-    if len(bare := np.flatnonzero(np.isnan(points).all(axis=0))) >= FEWEST_PULSES:
-        nowhere = np.full((1, 3), np.nan)
-        cells = cells.extended([Cells(nowhere, nowhere, np.array([len(bare)], float))])
-        members.append(bare)
-
-    groups, rf_span = [], np.fmax.reduce(points[RF]) - np.fmin.reduce(points[RF])
-    toas_us = [toa_us[rows] for rows in members]
-    trusted_us = [own_us[trusted[rows]] for own_us, rows in zip(toas_us, members, strict=True)]
-    for joined in join_cells(cells, toas_us, trusted_us):
-        rows = merged(*(members[cell] for cell in joined))
-        ragged = cells.sizes[joined] @ (cells.spreads[joined, PW] > RAGGED_WIDTH) > RAGGED_SHARE * len(rows)
-        groups.append(Cluster(rows, _is_alike(cells.spreads[joined[0]], rf_span, toa_us[rows]), bool(ragged)))
-    return groups
+def _by_timing(toa_us: Floats, rows: Ints, alike: bool, known: KnownModes | None) -> tuple[list[Ints], Ints]:
+    """The rows that keep to each clock, or to each of the library's modes, and the rest."""
+    rows = rows[toa_us[rows].argsort(kind="stable")]
+    pieces, rest = find_pieces(own_us := toa_us[rows], alike)
+    if alike and len(pieces) == 1 and len(rest) < len(pieces[0].rows) and not rhythm(own_us[rest]) > PROOF:
+        return [merged(rows)], rows[:0]
+    if known:
+        pieces, rest = known.completed(own_us, pieces, rest)
+    return [merged(rows[piece.rows]) for piece in pieces if len(piece.rows)], merged(rows[rest])
 
 
-def _trusted(block: Train) -> np.ndarray:
-    """Marks the pulses that lie clear of the receiver's threshold, or all if it gives no levels."""
-    levels_db = block.measured("pa_db")
-    return np.asarray(~(levels_db < np.fmin.reduce(levels_db) + CLEAR_DB))
+def _by_antenna(block: Train, pieces: list[Ints], rest: Ints, alike: bool) -> tuple[list[Ints], Ints]:
+    """The same, with each set parted again if it holds several rotations."""
+    if block.pa_db is None or not alike:
+        return pieces, rest
+    *parted, last = (
+        [rows[own] for own in by_rotation(block.toa_us[rows], block.pa_db[rows])] for rows in (*pieces, rest)
+    )
+    pieces = [rows for parts in parted for rows in parts]
+    return (pieces + last, rest[:0]) if len(last) > 1 else (pieces, rest)
 
 
 def _is_alike(spread: Floats, rf_span: float, toa_us: Floats) -> bool:
+    """Whether pulses are too alike to be clutter. An agile radar has one tight measurement, and rhythm."""
     tight, measured = int(np.sum(spread < TIGHT)), int(np.isfinite(spread).sum())
     one_carrier = spread[RF] < min(TIGHT[RF] / 2, NARROW * rf_span)
-    return bool(tight and (tight >= min(2, measured) or one_carrier or rhythm(toa_us) > SOME_RHYTHM))
+    return bool(tight and (tight >= min(2, measured) or one_carrier or rhythm(toa_us) > PROOF / 3))
 
 
 def _unrounded_times(toa_us: Floats) -> Floats:

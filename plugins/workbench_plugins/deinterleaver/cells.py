@@ -44,7 +44,17 @@ class Cells(NamedTuple):
         )
 
 
-def find_cells(points: Floats) -> Cells:
+def cells_in(points: Floats) -> tuple[list[Ints], Floats]:
+    """The rows of each cell, and its spreads. Pulses with no measurement at all are one cell."""
+    cells = _find_cells(points)
+    owners = np.where(np.isnan(points).all(axis=0), len(cells.sizes), cells.owners(points))
+    sizes = np.bincount(owners + 1, minlength=len(cells.sizes) + 2)
+    _, *members = np.split(owners.astype(np.int16).argsort(kind="stable"), sizes.cumsum()[:-1])
+    kept = np.flatnonzero(sizes[1:] >= FEWEST_PULSES)
+    return [members[cell] for cell in kept], np.vstack([cells.spreads, np.full(3, np.nan)])[kept]
+
+
+def _find_cells(points: Floats) -> Cells:
     """The cells among these pulses. Those with every measurement go first, and claim the incomplete ones."""
     cells = Cells(np.empty((0, 3)), np.empty((0, 3)), np.empty(0))
     known = np.isfinite(points)

@@ -13,8 +13,9 @@ import numpy as np
 
 from workbench.compiled import inner, kernel
 from workbench.pulses import Floats, Ints
+from workbench.timing.peaks import nearest_row
 from workbench.timing.periods import Lags, Peak, recurring_lags
-from workbench_plugins.deinterleaver.collisions import SAMPLE, thinned, usual_gap_us
+from workbench_plugins.deinterleaver.rhythm import thinned, usual_gap_us
 
 FEWEST_PULSES = 12
 LEAST_PART = 0.45  # Of a peak's height, for a shorter period to count as a radar's own.
@@ -25,7 +26,6 @@ STEADY = 0.75  # Of the pairs at a quarter of the lag. Sums of intervals in rand
 GATE = 3.8  # Standard deviations of a bunch, whose own tails are cut off.
 SPILL = 0.1  # Of a sharp bunch, that may lie just outside it.
 NEAR_MULTIPLES = np.arange(1, 7)
-NEAR_PERIODS = 32  # From a main beam to its first sidelobes.
 GROWTHS, ALONE = 2, 0.85
 LOOKS = 8  # Lags looked at on each side of a pulse.
 HEARD = 0.35  # The chance of finding a partner there, set low enough for heavy losses.
@@ -67,11 +67,6 @@ class Clock(NamedTuple):
         )
         return slip_us < doubt_us < VAGUEST_STEP * short.period_us
 
-    def explains(self, toa_us: Floats) -> bool:
-        """Whether most of these pulses recur after many periods, so few of the radar's are elsewhere."""
-        starts_us, lags_us = thinned(toa_us, 512), np.array([LOOKS * self.period_us])
-        return _count_partnered(toa_us, starts_us, lags_us, self.gate_us) > HELD * len(starts_us)
-
 
 class _Echo(NamedTuple):
     """The pairs of pulses at one lag."""
@@ -101,38 +96,6 @@ def strongest_clock(toa_us: Floats, search: Search) -> tuple[Clock, np.ndarray] 
         if clock and np.count_nonzero(members := keeping_to(clock, toa_us, gap_us)) >= FEWEST_PULSES:
             return clock, members
     return None
-
-
-def shared_period(many_us: Floats, few_us: Floats, peaks: list[Peak]) -> float:
-    """The log likelihood ratio that the many follow the few after one of their own periods.
-
-    So it is on a radar's hopping channels, even when other units share them and cause collisions. For two
-    radars, pulses a period apart are no commoner than pulses that coincide.
-    """
-    starts_us, evidence = thinned(few_us, SAMPLE), 0.0
-    for lag_us, half_width_us in peaks:
-        later, at_once = (
-            _count_partnered(many_us, starts_us, np.array([each_us]), half_width_us) + 1
-            for each_us in (lag_us, 0.0)
-        )
-        evidence = max(evidence, _outnumbering(later, at_once))
-    return evidence
-
-
-def in_phase(clock: Clock, many_us: Floats, few_us: Floats) -> float:
-    """The log likelihood ratio that the few lie whole periods from the many, and not just near them."""
-    lags_us, few_us = clock.period_us * np.arange(-NEAR_PERIODS, NEAR_PERIODS + 1.0), thinned(few_us, SAMPLE)
-    on, off = (
-        _count_partnered(many_us, few_us, lags_us + shift_us, clock.gate_us) + 1
-        for shift_us in (0.0, 5 * clock.gate_us)
-    )
-    return _outnumbering(on, off)
-
-
-def _outnumbering(count: int, control: int) -> float:
-    """The log likelihood ratio that two counts have different means, if the first is twice the second."""
-    mean = (count + control) / 2
-    return (count * math.log(count / mean) + control * math.log(control / mean)) * (count > 2 * control)
 
 
 def _sharpened(toa_us: Floats, starts_us: Floats, gap_us: float, peak: Peak, fewest: float) -> Clock | None:
@@ -274,7 +237,7 @@ def _mark_partnered(
                 if evidence + worth[found] > LEAST_EVIDENCE and not close:
                     break
                 due_us = toa_us[row] + (2 * side - 1) * lags_us[lag]
-                cursors[side, lag] = nearest = _nearest(among_us, cursors[side, lag], due_us)
+                cursors[side, lag] = nearest = nearest_row(among_us, cursors[side, lag], due_us)
                 if abs(among_us[nearest] - due_us) < gate_us:
                     found, total_us = found + 1, total_us + among_us[nearest] - due_us
             evidence, partners = evidence + worth[found], partners + found
@@ -297,35 +260,11 @@ def _distant_multiples(frames: int) -> Ints:
 
 
 @kernel
-def _count_partnered(among_us: Floats, toa_us: Floats, lags_us: Floats, gate_us: float) -> int:
-    """How many pulses have a partner at any of the lags."""
-    count, cursors = 0, np.zeros(len(lags_us), np.int64)
-    for time_us in toa_us:
-        for lag in range(len(lags_us)):
-            cursors[lag] = _nearest(among_us, cursors[lag], time_us + lags_us[lag])
-            if abs(among_us[cursors[lag]] - time_us - lags_us[lag]) < gate_us:
-                count += 1
-                break
-    return count
-
-
-@kernel
 def _near_misses(toa_us: Floats, starts_us: Floats, lag_us: float, most_us: float) -> Floats:
     """How much later than each start plus the lag the nearest pulse comes, where that is within `most_us`."""
     misses_us, row, count = np.empty(len(starts_us)), 0, 0
     for start_us in starts_us:
-        row = _nearest(toa_us, row, start_us + lag_us)
+        row = nearest_row(toa_us, row, start_us + lag_us)
         misses_us[count] = toa_us[row] - start_us - lag_us
         count += abs(misses_us[count]) < most_us
     return misses_us[:count]
-
-
-@inner
-def _nearest(toa_us: Floats, row: int, due_us: float) -> int:
-    """The row, from this one on, of the pulse nearest to a time."""
-    last = len(toa_us) - 1
-    while row + 16 <= last and toa_us[row + 16] < due_us:
-        row += 16
-    while row < last and toa_us[row + 1] - due_us <= due_us - toa_us[row]:
-        row += 1
-    return row

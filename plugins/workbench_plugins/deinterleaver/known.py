@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from workbench import matching
-from workbench.matching.findings import CONVINCING
 from workbench.pri import Mode
 from workbench.pulses import Floats, Ints, Train, Trains
+from workbench.radar.joining import merged
 from workbench_plugins.deinterleaver.clocks import FEWEST_PULSES, Clock
-from workbench_plugins.deinterleaver.pieces import Piece, merged
+from workbench_plugins.deinterleaver.pieces import Piece
+from workbench_plugins.deinterleaver.rhythm import PROOF, rhythm
 
 WINDOW, MOST_WINDOWS = 256, 48  # Pulses and count. A scanning radar is in only some of the windows.
 CLEAR_SCORE = 20.0  # Log likelihood ratio, far beyond what the best of a large library reaches by chance.
@@ -34,20 +35,10 @@ class KnownModes:
     def _catalogue(self) -> "matching.Catalogue":
         return matching.catalogue_of(self._modes)
 
-    def explained(self, trains_us: list[Floats]) -> Floats:
-        """For each train, how many pulses its best mode explains. 0 if that mode is weak or fits badly."""
-        if not self._modes:
-            return np.zeros(len(trains_us))
-        best = self._best(trains_us)
-        return np.where(
-            (best["score"] > CLEAR_SCORE) & (best["doubt"] < CONVINCING),
-            best["explained"],
-            0,
-        )
-
     def completed(self, toa_us: Floats, pieces: list[Piece], rest: Ints) -> tuple[list[Piece], Ints]:
         """Move the pulses of known modes from the rest into the brief pieces that they fit, or new ones."""
-        if not self._modes:
+        unfinished = not pieces or any(piece.is_brief for piece in pieces) or rhythm(toa_us[rest]) > PROOF
+        if not (unfinished and self._modes):
             return pieces, rest
         brief = sorted((piece for piece in pieces if piece.is_brief), key=lambda piece: len(piece.rows))
         hints_us, tried = [toa_us[piece.rows] for piece in brief], set[int]()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.pulses import Floats, Ints
+from workbench.radar.joining import merged
 from workbench_plugins.deinterleaver.clocks import (
     ALONE,
     FEWEST_PULSES,
@@ -13,7 +14,7 @@ from workbench_plugins.deinterleaver.clocks import (
     keeping_to,
     strongest_clock,
 )
-from workbench_plugins.deinterleaver.collisions import PROOF, Values, shunning, usual_gap_us
+from workbench_plugins.deinterleaver.rhythm import usual_gap_us
 
 GLANCE = Search(starts=160, reach=256)  # Pulses that look alike come from one radar or a few.
 SHORT = GLANCE._replace(reach=12, least_share=0.5)
@@ -22,7 +23,7 @@ THOROUGH = Search(starts=4096, reach=2048)  # For a slow radar behind a fast one
 MOST_PIECES, SLOTS = 64, 4
 SLIVER = 0.02  # Of the pulses left. After so small a piece, only flukes would follow.
 SHORT_RUN = 8  # Periods. A clock that lasts no longer may be one dwell within a longer frame.
-FEWEST_SURE = 30  # A piece with fewer pulses is taken for a fluke unless it is proved to be another radar.
+FEWEST_SURE = 30  # A piece with fewer pulses may be a fluke of the rest.
 
 
 class Piece(NamedTuple):
@@ -35,10 +36,6 @@ class Piece(NamedTuple):
 
     def joined(self, rows: Ints) -> "Piece":
         return Piece(merged(self.rows, rows), self.clock)
-
-
-def merged(*parts: Values) -> Values:
-    return np.sort(np.concatenate(parts), kind="stable")  # Which is quickest on parts that are in order.
 
 
 def find_pieces(toa_us: Floats, alike: bool) -> tuple[list[Piece], Ints]:
@@ -57,23 +54,20 @@ def find_pieces(toa_us: Floats, alike: bool) -> tuple[list[Piece], Ints]:
         if len(pieces) == SLOTS and all(each.clock.in_step_with(pieces[0].clock) for each in pieces):
             break
 
-    return [piece for piece in _frames_first(toa_us, pieces) if len(piece.rows)], rest
+    pieces = _frames_first(toa_us, pieces)
+    fewest = max(FEWEST_PULSES, min(FEWEST_SURE, len(rest)))
+    flukes = (piece.rows for piece in pieces if len(piece.rows) < fewest)
+    return [piece for piece in pieces if len(piece.rows) >= fewest], merged(rest, *flukes)
 
 
 def _next_clock(toa_us: Floats, alike: bool) -> tuple[Clock, np.ndarray] | None:
-    if alike and (found := simple_clock(toa_us)):
-        return found
-    search = GLANCE if alike else QUICK
-    found = strongest_clock(toa_us, search)
+    # Most radars have a short period to which nearly all of the pulses keep, and that is soon found.
+    found, search = strongest_clock(toa_us, SHORT) if alike else None, GLANCE if alike else QUICK
+    if not found or np.count_nonzero(found[1]) <= ALONE * len(toa_us):
+        found = strongest_clock(toa_us, search)
     if not (found or alike) and len(toa_us) > QUICK.reach:
         found = strongest_clock(toa_us, THOROUGH)
     return found and _or_its_frame(toa_us, search, *found)
-
-
-def simple_clock(toa_us: Floats) -> tuple[Clock, np.ndarray] | None:
-    """A short period to which nearly all of the pulses keep. Most radars have one, and it is soon found."""
-    found = strongest_clock(toa_us, SHORT)
-    return found if found and np.count_nonzero(found[1]) > ALONE * len(toa_us) else None
 
 
 def _or_its_frame(
@@ -101,17 +95,3 @@ def _frames_first(toa_us: Floats, pieces: list[Piece]) -> list[Piece]:
                 pieces[later] = pieces[later].joined(dwell.rows[taken])
                 pieces[earlier] = Piece(dwell.rows[~taken], dwell.clock)
     return pieces
-
-
-def without_flukes(toa_us: Floats, pieces: list[Piece], rest: Ints) -> tuple[list[Piece], Ints]:
-    """Give back to the rest what is only a regular run of it, as jitter and random order throw up."""
-    kept = []
-    for piece in pieces:
-        needed = PROOF / 4 if len(piece.rows) >= FEWEST_SURE else -PROOF
-        if len(piece.rows) < FEWEST_PULSES or (
-            len(piece.rows) < len(rest) and shunning(toa_us[piece.rows], toa_us[rest]) > needed
-        ):
-            rest = merged(rest, piece.rows)
-        else:
-            kept.append(piece)
-    return kept, rest

@@ -38,7 +38,7 @@ class PriMatch(Classifier):
     def predict(self, state: State, inputs: Trains) -> Predictions:
         catalogue = matching.Catalogue(*(state[field] for field in matching.Catalogue._fields))
         findings = matching.match(catalogue, inputs)
-        verdicts, confidence, reasons, notes = matching.judge(findings, inputs.lengths, catalogue)
+        verdicts, confidence, reasons, notes = matching.judge(findings, inputs, catalogue)
 
         modes = findings["mode"].copy()
         figures = {key: np.where(modes == NOBODY, np.nan, findings[key]) for key in ("score", *EVIDENCE)}

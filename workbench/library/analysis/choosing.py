@@ -11,9 +11,8 @@ from workbench.estimation.estimates import rough_pattern
 from workbench.intake.intercepts import MEMORY, Intercepts
 from workbench.library.analysis.train_summary import heard_in
 from workbench.pulses import Train, Trains
+from workbench.radar.joining import on_one_clock, radars_among
 from workbench.store.answers import Heard
-from workbench.tracks.measuring import measure
-from workbench.tracks.synchrony import LOCKED, relations
 
 log = logging.getLogger(__name__)
 
@@ -39,14 +38,12 @@ def one_radar(batches: Iterable[Intercepts], train: str | None) -> list[Intercep
 def _as_one(batch: Intercepts) -> Intercepts | None:
     """The largest train with its reflections and its other carriers. None if another radar is left."""
     trains, largest = batch.trains, int(batch.trains.lengths.argmax())
-    own = relations(trains, measure(trains))[:, largest] == LOCKED
-    own[largest] = True
-    strays, parts = trains.take(~own), trains.take(own)
+    pulses, parts = on_one_clock(trains)
+    (own,) = (family for family in radars_among(pulses, parts) if largest in family)
+    strays = trains.take(np.setdiff1d(np.arange(len(trains)), own))
     if len(strays.toa_us) > STRAY_SHARE * trains.lengths[largest] or any(map(rough_pattern, strays)):
         return None
-    origin_ns = int(parts.origin_ns.min())
-    toa_us = parts.toa_us + np.repeat((parts.origin_ns - origin_ns) / 1000, parts.lengths)
-    whole = Train(toa_us, **parts.measurements, origin_ns=origin_ns).part(toa_us.argsort(kind="stable"))
+    whole, _ = on_one_clock(trains.take(own))
     return replace(_only(batch, largest), trains=Trains.of([whole]))
 
 

@@ -12,8 +12,8 @@ from workbench.library.analysis.train_summary import heard_in
 from workbench.library.base import checked_name
 from workbench.pri import Mode
 from workbench.pulses import Trains
+from workbench.radar.measuring import periods_s
 from workbench.records import Analysis
-from workbench.tracks.measuring import periods_s
 
 
 def analyses(batch: Intercepts) -> Iterator[Analysis]:

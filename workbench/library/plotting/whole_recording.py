@@ -22,16 +22,16 @@ from workbench.library.plotting.views import CLUTTER, RecordingView
 from workbench.library.recognition.loaded_model import LoadedModel
 from workbench.library.recognition.overlap import Overlap
 from workbench.library.recognition.recordings import NoLibrary, WindowTask, answer_window
-from workbench.library.tracks.unsaved import members_of
 from workbench.pulses import Ints, Train
+from workbench.radar.state import States, joined
+from workbench.radar.summary import Said, Summary
+from workbench.radar.tracker import members_of
 from workbench.store import Database, emitters, tracks
 from workbench.store.answers import Answer
 from workbench.store.filters import RF_SHARE
 from workbench.text.spans import Sought, positive_span
 from workbench.text.times import When, parse_time
 from workbench.text.wording import track_name
-from workbench.tracks.signature import Signatures, joined
-from workbench.tracks.summary import Said, Summary
 
 MOST_PULSES = 2_000_000  # A picture has fewer pixels than this.
 
@@ -83,7 +83,7 @@ class _Finder:
     model: LoadedModel | NoLibrary
     overlap: Overlap | None = None
     stored: set[int] = field(default_factory=set)
-    signatures: list[Signatures] = field(default_factory=list)
+    signatures: list[States] = field(default_factory=list)
     answers: list[Answer] = field(default_factory=list)
 
     def numbered(self, window: Window) -> pl.DataFrame:

@@ -21,11 +21,11 @@ from workbench.plugin.trained import Trained
 from workbench.pri import Mode, parse_mode
 from workbench.pulses import Ints, Trains
 from workbench.pulses.listening import Listening
+from workbench.radar.state import States
 from workbench.runtime.collector import collection_paused
 from workbench.store import Database, cache, emitters, modes
 from workbench.store.answers import Answer
 from workbench.store.models import Version
-from workbench.tracks.signature import Signatures
 from workbench.verdict import BEST_EMITTER
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Answered(NamedTuple):
     answers: list[Answer]
     evidence: list[str]
     names: Sequence[str] = ()
-    signatures: Signatures | None = None
+    signatures: States | None = None
     """Of trains that were found in a window of a recording."""
     members: Sequence[Ints] = ()
     """The rows of each there, among those that no stored train had taken."""

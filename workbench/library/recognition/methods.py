@@ -272,7 +272,7 @@ class RecognitionMethods(ModelMethods):
         """Load the job's model and compiled code now, which takes a second or two. `watch` calls this."""
         from workbench.intake.plugins import plugins_for
         from workbench.library.recognition.recordings import trial_task
-        from workbench.library.tracks.unsaved import members_of
+        from workbench.radar.tracker import members_of
 
         plugins = plugins_for(None, self.plugins, layout_of(job.reading), quietly=True)
         signatures = self._answer_window(job, trial_task(plugins.deinterleaver)).signatures

@@ -10,7 +10,7 @@ import polars as pl
 
 from workbench.intake.recording import radar_name
 from workbench.intake.splitting import WHOLE_RECORDING
-from workbench.intake.windows import gathered, trains_in
+from workbench.intake.windows import as_train, gathered, trains_in
 from workbench.library.recognition.loaded_model import Answered, LoadedModel
 from workbench.matching.catalogue import catalogue_of
 from workbench.matching.shortlist import Index, index_of
@@ -19,12 +19,14 @@ from workbench.plugin import Deinterleaver
 from workbench.pri import Mode
 from workbench.pulses import Ints, Trains
 from workbench.pulses.listening import Listening
+from workbench.radar.joining import number_radars, on_one_clock
+from workbench.radar.listening import inferred, note_listening
+from workbench.radar.measuring import measure
+from workbench.radar.scans import is_the_receivers
+from workbench.radar.state import CLUTTER, NO_EMITTER, States
+from workbench.radar.summary import reflection_note
 from workbench.store.answers import Answer
-from workbench.tracks.joining import families
-from workbench.tracks.measuring import measure
-from workbench.tracks.signature import CLUTTER, NO_EMITTER, Signatures
-from workbench.tracks.summary import reflection_note
-from workbench.tracks.synchrony import note_rivals, relations
+from workbench.timing.groups import ECHOES
 
 NO_ANSWER = Answer("unknown", None, None, None, None, ())
 
@@ -72,44 +74,27 @@ class NoLibrary:
 
 
 def answer_window(task: WindowTask, model: LoadedModel | NoLibrary) -> Answered:
-    """Split into radars and those into modes, and join after recognising."""
-    answer = model.answer
-    (pulses, deinterleaver, number, taken, _), members = task, []
+    """Split into radars and those into modes, recognise each, and note which are one radar."""
+    pulses, taken, members = task.pulses, task.taken, list[Ints]()
     if len(taken.rows):
         pulses = pulses.filter(np.isin(np.arange(len(pulses)), taken.rows, invert=True))
     if len(pulses):
-        members = _in_one_mode_each(
-            pulses, trains_in(pulses, deinterleaver, lambda: model.modes), model.index
-        )
+        radars = trains_in(pulses, task.deinterleaver, lambda: model.modes)
+        members = _in_one_mode_each(pulses, radars, model.index)
     names = [radar_name(place) for place in range(len(members) + len(taken.reviewed))]
     if is_clutter := not members and not len(taken.rows):
         members, names = [np.arange(len(pulses))], [WHOLE_RECORDING]
-    found = answer(gathered(pulses, members) if members else Trains.of([]))
-    trains, answers = found.trains, found.answers
-    signatures = _signatures(trains, answers)
-    related = relations(trains, signatures)
-    if len(joined := families(signatures, related, [each.mode_id for each in answers])) < len(members):
-        members = [np.sort(np.concatenate([members[row] for row in own]), kind="stable") for own in joined]
-        trains = gathered(pulses, members)
-        answers = [answers[own[0]] for own in joined]
-        # A group may be told only once its pulses are together again.
-        unsure = [row for row, own in enumerate(joined) if own[1:] and answers[row].verdict != "match"]
-        for row, again in zip(unsure, answer(trains.take(unsure)).answers, strict=True):
-            answers[row] = again if again.verdict == "match" else answers[row]
-    if taken.reviewed:
-        found = answer(Trains.concat(taken.reviewed))
-        trains, answers = Trains.concat([trains, found.trains]), answers + found.answers
-    if len(trains) != len(signatures) or taken.reviewed:
-        signatures = _signatures(trains, answers)
-        related = relations(trains, signatures)
+    found = model.answer(Trains.concat([*([gathered(pulses, members)] if members else []), *taken.reviewed]))
+    listening = inferred(as_train(task.pulses)) if task.listening is None else task.listening
+    states = _states(found, listening, task.pulses["toa_ns"][0] + len(pulses))
     if is_clutter:
-        signatures["regularity"] = CLUTTER
-    note_rivals(signatures, related, task.pulses["toa_ns"][0] + len(pulses))
-    names = [f"{name}/{number + 1}" if number else name for name in names[: len(trains)]]
+        states["regularity"] = CLUTTER
+    names = [f"{name}/{task.number + 1}" if task.number else name for name in names]
     answers = [
-        _noted(*pair) for pair in zip(answers, signatures[["echo_us", "echo_aoa_deg"]].tolist(), strict=True)
+        _noted(*pair)
+        for pair in zip(found.answers, states[["echo_us", "echo_aoa_deg"]].tolist(), strict=True)
     ]
-    return Answered(trains, answers, found.evidence, names, signatures, members)
+    return Answered(found.trains, answers, found.evidence, names, states, members, listening)
 
 
 def _in_one_mode_each(pulses: pl.DataFrame, radars: list[Ints], index: Index) -> list[Ints]:
@@ -118,15 +103,24 @@ def _in_one_mode_each(pulses: pl.DataFrame, radars: list[Ints], index: Index) ->
     return sorted(parts, key=lambda rows: rows[0])
 
 
-def _signatures(trains: Trains, answers: Sequence[Answer]) -> Signatures:
-    signatures = measure(trains)
-    signatures["emitter"] = [each.emitter_id or NO_EMITTER for each in answers]
-    return signatures
+def _states(found: Answered, listening: Listening, window: int) -> States:
+    states = measure(found.trains)
+    states["emitter"] = [each.emitter_id or NO_EMITTER for each in found.answers]
+    note_listening(states, listening)
+    states["scan_s"][is_the_receivers(states["scan_s"], states)] = np.nan
+    if len(states):
+        number_radars(*on_one_clock(found.trains), states, window)
+    return states
 
 
 def _noted(answer: Answer, echo: tuple[float, float]) -> Answer:
     return (
         answer
         if math.isnan(echo[0])
-        else answer._replace(notes=[*(answer.notes or ()), reflection_note(*echo)])
+        else answer._replace(
+            notes=[
+                *(note for note in answer.notes or () if not note.startswith(ECHOES)),
+                reflection_note(*echo),
+            ]
+        )
     )

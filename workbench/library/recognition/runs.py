@@ -21,6 +21,7 @@ from workbench.library.analysis.train_summary import (
 from workbench.library.recognition.loaded_model import Answered, LoadedModel
 from workbench.pulses import Ints
 from workbench.pulses.listening import moved
+from workbench.radar.state import States, joined, shifted
 from workbench.records import Recognition, Run
 from workbench.runtime.collector import collection_paused
 from workbench.runtime.cores import results_of
@@ -43,7 +44,6 @@ from workbench.store.results import Names, as_recognition
 from workbench.store.sightings import Place
 from workbench.store.trains import Packed, Packer
 from workbench.text.times import now
-from workbench.tracks.signature import Signatures, joined, shifted
 
 if TYPE_CHECKING:
     from workbench.intake.listening import ListeningTable
@@ -135,7 +135,7 @@ class FirstRun(RunBuilder):
         self._overlap: Overlap | None = None  # Like the rest, only for a recording.
         self._listening: RunListening | None = None
         self._mark: str | None = None
-        self._signatures: list[Signatures] = []
+        self._signatures: list[States] = []
         self._spans_ns: list[tuple[int, int]] = []
         self._newest_answer = 0
 
@@ -222,7 +222,7 @@ class FirstRun(RunBuilder):
             run.id = answers.save_run(db, run, self._loaded_model.version, path=path)
             listening.save(db, run.id, place, recording, [Block(start_s, stop_s, "iq", rows)])
 
-    def _signatures_at(self, overlap: "Overlap") -> Signatures:
+    def _signatures_at(self, overlap: "Overlap") -> States:
         return shifted(joined(*self._signatures), overlap.place.zero_ns / 1e9)
 
     def _tasks(

@@ -6,20 +6,22 @@ from itertools import groupby
 import numpy as np
 
 from workbench.pulses import Ints
+from workbench.radar.association import NO_TRACK, Group, associate, blocks_of
+from workbench.radar.comparisons import WIDEST_BAND
+from workbench.radar.likelihood import odds_between
+from workbench.radar.state import NO_EMITTER, States, from_bytes, joined, shifted
 from workbench.store import Transaction, decisions, sightings, tracks
 from workbench.store.sightings import Place
 from workbench.store.tallies import recount, signatures_of
-from workbench.tracks.association import NO_TRACK, Group, associate, blocks_of
-from workbench.tracks.evidence import BAND, SILENCE_S, evidence
-from workbench.tracks.signature import NO_EMITTER, Signatures, from_bytes, joined, shifted
 
+NEAR_S = 180.0  # New trains are weighed against the stored ones within this time of them.
 YOUNG = 6  # Trains. Until it has this many, a track may yet turn out to be a radar that has come back.
 
 
 def take_in(
     db: Transaction,
     place: Place,
-    signatures: Signatures,
+    signatures: States,
     train_ids: Sequence[int],
     changed: Collection[int] = (),
 ) -> None:
@@ -37,7 +39,9 @@ def take_in(
     ids = np.array(train_ids, np.int64)
     _assign(db, place, signatures[loose], ids[loose], changed)
     for old_id, theirs in heirlooms:
-        (heir,) = sightings.of_trains(db, [int(ids[evidence(theirs, signatures).max(axis=0).argmax()])])
+        rows = np.arange(len(signatures) + len(theirs))
+        odds = odds_between(joined(signatures, theirs), rows[len(signatures) :], rows[: len(signatures)])
+        (heir,) = sightings.of_trains(db, [int(ids[odds.max(axis=0).argmax()])])
         if heir.track_id and not tracks.states(db, [heir.track_id])[heir.track_id].decided:
             decisions.hand_on(db, old_id, heir.track_id)
 
@@ -51,7 +55,7 @@ def assign_strays(db: Transaction, train_ids: Iterable[int]) -> None:
 
 
 def _assign(
-    db: Transaction, place: Place, signatures: Signatures, train_ids: Ints, changed: Collection[int]
+    db: Transaction, place: Place, signatures: States, train_ids: Ints, changed: Collection[int]
 ) -> None:
     blocks = blocks_of(signatures)
     for block in blocks:
@@ -61,9 +65,9 @@ def _assign(
         recount(db, changed)
 
 
-def _moves(db: Transaction, place: Place, fresh: Signatures, train_ids: list[int]) -> dict[int, int | None]:
+def _moves(db: Transaction, place: Place, fresh: States, train_ids: list[int]) -> dict[int, int | None]:
     """The track of each train that gets one, or another one. Tracks are founded and merged on the way."""
-    span = float(fresh["start_s"].min()) - SILENCE_S, float(fresh["end_s"].max()) + SILENCE_S
+    span = float(fresh["start_s"].min()) - NEAR_S, float(fresh["end_s"].max()) + NEAR_S
     own = set(train_ids)
     near = [row for row in sightings.neighbours(db, place, *span) if row.train_id not in own]
     signatures, train_ids = joined(fresh, signatures_of(near)), train_ids + [row.train_id for row in near]
@@ -92,7 +96,7 @@ def _moves(db: Transaction, place: Place, fresh: Signatures, train_ids: list[int
 def _with_returns(
     db: Transaction,
     place: Place,
-    signatures: Signatures,
+    signatures: States,
     labels: Ints,
     groups: list[Group],
     young: list[Group],
@@ -104,7 +108,7 @@ def _with_returns(
         id
         for id, emitter_id, rf_mhz in tracks.remembered(db, place)
         if (emitter_id is None or not emitters.isdisjoint((emitter_id, NO_EMITTER)))
-        and not (rf_mhz and (np.abs(carriers_mhz / rf_mhz[0] - 1) > BAND).all())
+        and not (rf_mhz and (np.abs(np.log(carriers_mhz / rf_mhz[0])) > np.log(WIDEST_BAND)).all())
     ]
     if not likely:
         return groups
@@ -116,7 +120,7 @@ def _with_returns(
 
 def _decided_among(
     db: Transaction, moved: list[sightings.Sighting], place: Place
-) -> list[tuple[int, Signatures]]:
+) -> list[tuple[int, States]]:
     """Each track that a person has decided about, with its trains among these, on the new clock."""
     states = tracks.states(db, {each.track_id for each in moved if each.track_id})
     found = []

@@ -3,19 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
+from workbench.radar.state import States, joined
+from workbench.radar.summary import Said, Summary
+from workbench.radar.tracker import members_of
 from workbench.records import FileOutcome, Recognition, Track
 from workbench.store.sightings import Place
 from workbench.store.tallies import moment_of
-from workbench.tracks.association import NO_TRACK, associate, blocks_of
-from workbench.tracks.signature import Signatures, joined
-from workbench.tracks.summary import Said, Summary
 
-Sightings = tuple[Place, Signatures]
+Sightings = tuple[Place, States]
 """Where a recording was heard, and the signature of each of its results' trains."""
-
-RECENT = 60  # Of each track's trains, the first few and this many of the latest are compared with new ones.
 
 
 def unsaved_tracks(outcomes: Sequence[FileOutcome]) -> Iterator[Track]:
@@ -29,25 +25,7 @@ def unsaved_tracks(outcomes: Sequence[FileOutcome]) -> Iterator[Track]:
             yield _track(site, clock is None, signatures[rows], [results[row] for row in rows])
 
 
-def members_of(signatures: Signatures) -> list[list[int]]:
-    """The rows of each track, in the order first heard."""
-    members: dict[int, list[int]] = {}
-    strays: list[int] = []
-    for block in blocks_of(signatures):
-        known = [(row, label) for label, rows in members.items() for row in {*rows[:2], *rows[-RECENT:]}]
-        known = [(row, NO_TRACK) for row in (*block.tolist(), *strays[-RECENT:])] + known
-        rows, labels = np.array(known).T
-        for group in associate(signatures[rows], labels, np.arange(len(block))):
-            new = sorted(int(rows[each]) for each in group.rows if labels[each] == NO_TRACK)
-            older = [row for label in sorted(group.tracks) for row in members.pop(label)]
-            members[min(group.tracks, default=new[0] + 1)] = older + new
-            strays = [row for row in strays if row not in new]
-        placed = {row for rows in members.values() for row in rows[-len(block) - RECENT :]}
-        strays += (row for row in block.tolist() if row not in placed)
-    return sorted(members.values(), key=lambda rows: signatures["start_s"][rows].min())
-
-
-def _track(site: str | None, dated: bool, signatures: Signatures, results: list[Recognition]) -> Track:
+def _track(site: str | None, dated: bool, signatures: States, results: list[Recognition]) -> Track:
     summary, ids = Summary(), signatures["emitter"].tolist()
     said = [Said(each.verdict, id, each.mode, each.notes) for id, each in zip(ids, results, strict=True)]
     summary.count(signatures, said, 1)

@@ -6,14 +6,14 @@ from typing import Any
 
 from workbench.library.analysis.train_summary import as_ns
 from workbench.library.tracks.assigning import take_in
+from workbench.radar.joining import number_radars, on_one_clock
+from workbench.radar.measuring import measure
+from workbench.radar.state import NO_EMITTER, shifted
 from workbench.runtime.progress import Progress
 from workbench.store import Database, sightings, trains
 from workbench.store.sightings import Place
-from workbench.tracks.measuring import measure
-from workbench.tracks.signature import NO_EMITTER, SLOTS, shifted
-from workbench.tracks.synchrony import note_rivals, relations
 
-PULSES_AT_ONCE = 2_000_000
+TRAINS_AT_ONCE, PULSES_AT_ONCE = 64, 2_000_000
 
 
 def give_tracks(database: Database, tables: bool, progress: Progress) -> int:
@@ -30,7 +30,7 @@ def give_tracks(database: Database, tables: bool, progress: Progress) -> int:
                 pulses = trains.load(db, ids)
             signatures = measure(pulses)
             signatures["emitter"] = [row.emitter_id or NO_EMITTER for row in batch]
-            note_rivals(signatures, relations(pulses, signatures), -ids[0])
+            number_radars(*on_one_clock(pulses), signatures, -ids[0])
             with database.writing() as db:
                 take_in(db, place, shifted(signatures, place.zero_ns / 1e9), ids)
             done += len(ids)
@@ -46,7 +46,7 @@ def _batches(rows: Sequence[Any], clock: str) -> Iterator[tuple[Place, list[Any]
     for place, own in groupby(rows, place_of):
         batch: list[Any] = []
         for row in own:
-            if len(batch) == SLOTS or sum(each.pulses for each in batch) > PULSES_AT_ONCE:
+            if len(batch) == TRAINS_AT_ONCE or sum(each.pulses for each in batch) > PULSES_AT_ONCE:
                 yield place, batch
                 batch = []
             batch.append(row)

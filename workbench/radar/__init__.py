@@ -1,0 +1,1 @@
+"""What is known of one radar, and whether two sets of pulses are the same radar."""

@@ -1,1 +1,0 @@
-"""Telling which trains come from one physical radar. docs/methods/tracks.md gives the model."""

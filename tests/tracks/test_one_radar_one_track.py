@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
 from tests.tracks.sites import (
@@ -13,6 +14,7 @@ from tests.tracks.sites import (
     SHORT,
     START_NS,
     assert_each_radar_is_one_track,
+    at,
     mode,
     radar,
     recording,
@@ -126,6 +128,27 @@ def test_a_receivers_cycle_is_no_rotation(roof):
         due and pytest.approx(due, rel=0.01) for due in scans_s.values()
     ]
     assert found[0].scan_s
+
+
+def test_turns_between_a_receivers_visits_are_not_taken_for_one(roof):
+    """Five turns take 24.15 s, and three of the receiver's cycles 23.4 s."""
+    receiver = replace(STEPPING, bands_mhz=[(low, low + 30) for low in range(9310, 9490, 30)], dwell_s=1.3)
+    pulses = recording([radar(mode("main", 1100, on(9410), 1.0), scan_s=4.83)], 180, receiver=receiver)
+    starts, stops = ([at(1.3 * step + 7.8 * cycle) for cycle in range(23)] for step in (3, 4))
+    roof.recognize(
+        pulses,
+        listening=pl.DataFrame({"start": starts, "stop": stops, "low_mhz": 9400.0, "high_mhz": 9430.0}),
+    )
+    (track,) = roof.tracks()
+    assert (track.scan_s or 4.83) == pytest.approx(4.83, rel=0.01)
+
+
+def test_two_boats_on_one_carrier_in_other_modes_are_two(roof):
+    one, other = (
+        radar(mode("a", 610, on(9411), 0.2), scan_s=2.5),
+        radar(mode("b", 1370, on(9411), 0.8), peak_db=-55),
+    )
+    tracks_of(roof, [one, replace(other, antenna=Antenna(2.505, 3, facing_s=2.0))], 120)
 
 
 def test_a_receiver_is_seen_to_step_only_if_it_does():

@@ -143,10 +143,11 @@ def _compare_scans(a: State, b: State, found: State) -> None:
 
 @inner
 def _compare_circumstances(small: State, large: State, found: State) -> None:
-    found["weaker"] = large["peak_db"] - small["peak_db"]
-    found["level"] = -math.log(FADING_DB + abs(found["weaker"]))
-    if math.isnan(found["weaker"]):  # With no levels, weak pulses show only by being few.
-        found["weaker"] = 10 * math.log10(large["pulses"] / small["pulses"]) - 2 * FADING_DB
+    weaker_db = large["peak_db"] - small["peak_db"]
+    found["level"] = -math.log(FADING_DB + abs(weaker_db))
+    if math.isnan(weaker_db):  # With no levels, weak pulses show only by being few.
+        weaker_db = 10 * math.log10(large["pulses"] / small["pulses"])
+    found["weaker"] = weaker_db - 2 * FADING_DB  # By more than fading explains.
     found["small"] = -quick_log(small["pulses"])
     silent_s = max(small["start_s"] - large["end_s"], large["start_s"] - small["end_s"])
     together_s = min(-silent_s, small["end_s"] - small["start_s"], large["end_s"] - large["start_s"])

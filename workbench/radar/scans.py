@@ -240,7 +240,7 @@ def is_the_receivers(period_s: Floats | float, states: States) -> np.ndarray:
     """Whether a period may only be how often a receiver that steps has come back to the radar's carrier."""
     cycles = period_s / states["revisit_s"]
     off_s = np.abs(cycles - np.rint(cycles)) * states["revisit_s"]
-    return np.asarray((period_s > states["dwell_s"]) & (2 * off_s < states["dwell_s"]))
+    return np.asarray((period_s > states["dwell_s"]) & (off_s < states["dwell_s"]))
 
 
 def period_over_trains(trains: States) -> tuple[float, float]:

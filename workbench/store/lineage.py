@@ -34,6 +34,10 @@ def parts_of(mark: str) -> tuple[int, str]:
     return int(count), content.partition(".")[0]
 
 
+def is_mark_of(mark: str, definition: Data) -> bool:
+    return parts_of(mark)[1] == digest(definition)[:7]
+
+
 def lineage_of(definition: Data, parents: Iterable[str | None], *, is_edit: bool = False) -> str:
     """The lineage of a definition that was made from states with these lineages.
 

@@ -38,8 +38,8 @@ class Entry:
     """Whatever the exporter wrote to know this state of the emitter again."""
     uid: str | None = None
     """Likewise, to know the emitter under any name."""
-    unstated: frozenset[str] = field(default=frozenset(), compare=False)
-    """The columns that its table lacks, and so says nothing about."""
+    columns: frozenset[str] | None = field(default=None, compare=False)
+    """If it is from a table, all that the table speaks of. An attribute's key follows `ATTRIBUTE_MARK`."""
 
     @cached_property
     def definition(self) -> dict[str, Any]:
@@ -49,8 +49,8 @@ class Entry:
 def read_emitters(path: StrPath, decimal: str | None = None) -> list[Entry]:
     """Every emitter of a library file, or an error that names the emitter and the field at fault."""
     with plain_file(path, LARGEST_FILE) as file, naming(name_of(path)):
-        located, unstated = _located_emitters(file, decimal)
-        entries = [_entry(where, data, unstated) for where, data in located]
+        located, columns = _located_emitters(file, decimal)
+        entries = [_entry(where, data, columns) for where, data in located]
         for name, count in Counter(entry.emitter.name for entry in entries).items():
             if count > 1:
                 raise WorkbenchError(f'duplicate emitter "{name}": list it once, with all of its modes.')
@@ -106,7 +106,7 @@ def _as_written(entry: Entry) -> dict[str, Any]:
     return data | {name: text for name in MARKS if (text := getattr(entry, name))}
 
 
-def _located_emitters(file: Path, decimal: str | None) -> tuple[Iterable[Located], frozenset[str]]:
+def _located_emitters(file: Path, decimal: str | None) -> tuple[Iterable[Located], frozenset[str] | None]:
     head, suffix = head_of(file), file.suffix.lower()
     in_sheets = is_workbook(file, head)
     if not in_sheets:
@@ -117,7 +117,7 @@ def _located_emitters(file: Path, decimal: str | None) -> tuple[Iterable[Located
         from workbench.intake.libraries.table import table_emitters  # It imports Polars.
 
         return table_emitters(file, in_sheets, decimal)
-    return _listed((json_data if suffix == ".json" else yaml_data)(text_of(file))), frozenset()
+    return _listed((json_data if suffix == ".json" else yaml_data)(text_of(file))), None
 
 
 def _apparent_suffix(text: str) -> str:
@@ -141,7 +141,7 @@ def _listed(document: Any) -> Iterator[Located]:
         yield f'emitter "{name:.60}"' if named else f"emitter {place}", data
 
 
-def _entry(where: str, data: Any, unstated: frozenset[str]) -> Entry:
+def _entry(where: str, data: Any, columns: frozenset[str] | None) -> Entry:
     if not isinstance(data, dict):
         raise WorkbenchError(f"{where}: it must have fields, such as name and modes.")
     marks = {name: str(data[name]) for name in MARKS if data.get(name) not in (None, "")}
@@ -149,4 +149,4 @@ def _entry(where: str, data: Any, unstated: frozenset[str]) -> Entry:
         if not isinstance(data[name], str | int) or not text.isprintable() or len(text) > LONGEST_NAME:
             raise WorkbenchError(f"{where}: {name}: must be text, as it was exported.")
     fields = {key: value for key, value in data.items() if key not in MARKS}
-    return Entry(parse_emitter(fields, where), marks.get("revision"), marks.get("uid"), unstated)
+    return Entry(parse_emitter(fields, where), marks.get("revision"), marks.get("uid"), columns)

@@ -70,7 +70,7 @@ def table_text(emitters: Iterable[Fields], separator: str) -> str:
 def table_emitters(
     path: Path, is_workbook: bool, decimal: str | None
 ) -> tuple[list[Located], frozenset[str]]:
-    """Each emitter in its library-file form, after the row where it starts; and the absent columns."""
+    """Each emitter in its library-file form, after the row where it starts; and `Entry.columns`."""
     table = (
         _sheet(path)
         if is_workbook
@@ -88,7 +88,8 @@ def table_emitters(
         _refuse_hidden_percentages(path, cells)
     numerals = _numerals(table, cells, decimal)
     fields = {column.field: _fields(column, filled, numerals) for column, filled in cells.items()}
-    own = [name for name in names if all(name != column.name for column in columns) and table[name].count()]
+    others = [name for name in names if all(name != column.name for column in columns)]
+    own = [name for name in others if table[name].count()]
     attributes = {
         name.removeprefix(ATTRIBUTE_MARK): _filled(table, Column(name, "description", Fraction(1)))
         for name in own
@@ -99,7 +100,9 @@ def table_emitters(
         )
     rows = ((row, _in_row(fields, row) | {"attributes": _in_row(attributes, row)}) for row in table[ROW])
     stated = {*fields, *(field for stem, field in RANGED.items() if f"{stem}_min" in fields)}
-    return emitters_of(rows, has_kinds="kind" in fields), frozenset(COLUMNS.keys() - WRITTEN_IF_USED - stated)
+    stated |= {"scan_s"} if "rpm" in fields else set()
+    stated |= {ATTRIBUTE_MARK + name.removeprefix(ATTRIBUTE_MARK) for name in others}
+    return emitters_of(rows, has_kinds="kind" in fields), frozenset(stated)
 
 
 def _in_row(columns: dict[str, ByRow], row: int) -> Fields:

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from workbench.errors import ConflictError, no_such
 from workbench.intake.libraries.file import Entry
 from workbench.library.emitters.differences import NOTHING, compared, differences
-from workbench.library.emitters.merging import Merged, Parts, completed, limited, merge, parts_of
+from workbench.library.emitters.merging import Merged, Parts, limited, merge, parts_of
+from workbench.library.emitters.missing_columns import completed
 from workbench.library.emitters.starting_points import Start, Subject, subjects
 from workbench.pri import parse_emitter
 from workbench.records import Change, Data
@@ -15,7 +16,7 @@ from workbench.store import Transaction, emitters, imports, revising
 from workbench.store.bulk import user
 from workbench.store.emitters import Stored
 from workbench.store.imports import Imported
-from workbench.store.lineage import lineage_of, marks_in
+from workbench.store.lineage import is_mark_of, lineage_of, marks_in
 from workbench.store.revising import Revision
 from workbench.text.wording import short
 
@@ -141,16 +142,26 @@ def _three_way(subject: Subject, current: Data, policy: Policy) -> Merged:
     entry, _, start = subject
     if policy == "sync" or entry.definition == current:
         return Merged(entry.definition, [])
+    offered = entry.definition
+    if entry.columns is not None and (policy == "force" or not _is_fresh_export(subject)):
+        earlier = start.definition if start and policy != "force" else current
+        offered = completed(offered, earlier, entry.columns, whole=bool(start and start.whole))
     if start is None:
-        base, ours, theirs = Parts(), parts_of(current), parts_of(entry.definition)
+        base, ours, theirs = Parts(), parts_of(current), parts_of(offered)
     else:
         base, ours = parts_of(start.definition), parts_of(current, start.definition)
-        theirs = parts_of(entry.definition, start.definition if start.whole else None)
-        theirs = completed(theirs, base, entry.unstated)
+        theirs = parts_of(offered, start.definition if start.whole else None)
         base = base if start.whole else limited(base, theirs)
     if policy == "force":  # As if the file had started from the library as it is now.
         base = limited(ours, base, theirs)
     return merge(base, ours, theirs, "ours" if policy == "keep_mine" else "theirs")
+
+
+def _is_fresh_export(subject: Subject) -> bool:
+    """Whether it is new here and just as it was exported, so that a column which it lacks had no values."""
+    entry, known, _ = subject
+    seen = known and any(each.lineage == entry.revision for each in known.imported)
+    return not seen and any(is_mark_of(mark, entry.definition) for mark in marks_in(entry.revision)[:1])
 
 
 def _unrelated(entry: Entry, stored: Stored) -> Step:

@@ -4,7 +4,6 @@ Two sides started from one base. What only one of them changed is taken, and wha
 a conflict. Each field, tag, attribute and mode is merged as a part of its own.
 """
 
-from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
 from workbench.errors import WorkbenchError
@@ -95,19 +94,6 @@ def limited(parts: Parts, *to: Parts) -> Parts:
         if others or (key in PRI_SETTINGS and "pri" in parts):
             kept[key] = limited(value, *others) if isinstance(value, Parts) else value
     return kept
-
-
-def completed(parts: Parts, base: Parts, unstated: Collection[str]) -> Parts:
-    """With the base's value of each field that a table has no column for."""
-
-    def of_mode(mode: Parts) -> Data:
-        columns = {field: "mode_description" if field == "description" else field for field in mode}
-        return {field: mode[field] for field, column in columns.items() if column in unstated}
-
-    modes = Parts(parts["modes"])
-    for key in modes.keys() & base["modes"].keys():
-        modes[key] = Parts(of_mode(base["modes"][key]) | modes[key])
-    return Parts(parts | {field: base[field] for field in unstated if field in base}, modes=modes)
 
 
 def _mode_parts(mode: Data) -> Parts:

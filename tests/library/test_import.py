@@ -277,3 +277,12 @@ def test_two_edits_of_one_export_still_conflict(library, file, monkeypatch, name
     monkeypatch.setenv("LOGNAME", user)
     with pytest.raises(WorkbenchError, match="both in the file and in the library"):
         library.import_emitters(file)
+
+
+def test_an_export_of_release_0_2_may_be_edited_back_to_the_first_value(library, file):
+    library.import_emitters(library_file(file.with_stem("first"), emitter("a", 100)))
+    library.edit_emitter("a", pri=200)
+    library.import_emitters(
+        library_file(file, emitter("a", 100, revision="r" + digest(emitter("a", 200.0))[:12]))
+    )
+    assert pri_of(library, "a") == 100

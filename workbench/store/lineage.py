@@ -42,10 +42,13 @@ def lineage_of(definition: Data, parents: Iterable[str | None], *, is_edit: bool
     """The lineage of a definition that was made from states with these lineages.
 
     An edit's mark ends at random: two libraries that happen to make the same edit have not exchanged it.
+    A mark with no count, as release 0.2 wrote, may be of any state. So the next one ends with the start of
+    its hash, or it would pass for the emitter's first state whenever it has that definition again.
     """
     marks = list(dict.fromkeys(mark for parent in parents for mark in marks_in(parent)))
     marks.sort(key=lambda mark: -parts_of(mark)[0])
     count, latest = parts_of(marks[0]) if marks else (0, "")
     if (content := digest(definition)[:7]) != latest:
-        marks.insert(0, f"{count + 1}-{content}" + f".{token_hex(2)}" * is_edit)
+        ending = token_hex(2) if is_edit else "" if count else latest[:4]
+        marks.insert(0, f"{count + 1}-{content}" + (ending and f".{ending}"))
     return " ".join(marks[:LONGEST_LINEAGE])

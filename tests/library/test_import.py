@@ -9,7 +9,7 @@ from benchmarks.libraries import register
 from tests.helpers import contents, emitter, library_file
 from workbench import Library, WorkbenchError
 from workbench.errors import ConflictError
-from workbench.store.lineage import digest
+from workbench.store.lineage import LONGEST_LINEAGE, digest
 
 
 @pytest.fixture
@@ -286,3 +286,22 @@ def test_an_export_of_release_0_2_may_be_edited_back_to_the_first_value(library,
         library_file(file, emitter("a", 100, revision="r" + digest(emitter("a", 200.0))[:12]))
     )
     assert pri_of(library, "a") == 100
+
+
+def test_an_export_far_ahead_starts_from_the_last_import_of_its_path(library, new_place, file):
+    with Library.open(new_place()) as other:
+        other.add_emitter("a", pri=100)
+        other.export_emitters(file)
+        library.import_emitters(file)
+        library.edit_emitter("a", source="ours")
+        exports = []
+        for _ in range(2):
+            for _ in range(LONGEST_LINEAGE):
+                other.edit_emitter("a", pri=pri_of(other, "a") + 1)
+            other.export_emitters(file)
+            exports.append(file.read_text())
+    library.import_emitters(file)
+    assert (pri_of(library, "a"), library.emitter("a").source) == (pri := 100 + 2 * LONGEST_LINEAGE, "ours")
+    file.write_text(exports[0])  # An older export is not made from a newer one.
+    library.import_emitters(file, keep_mine=True)
+    assert pri_of(library, "a") == pri

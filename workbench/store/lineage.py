@@ -14,7 +14,7 @@ from typing import Any
 
 from workbench.records import Data
 
-LONGEST_LINEAGE = 8  # Libraries that are further apart find no common start, and their differences conflict.
+LONGEST_LINEAGE = 8  # Libraries that are further apart have a common start only in a path's last import.
 MARK = re.compile(
     r"\b(?:(\d{1,9})-|r)([0-9a-f]{7}(?:\.[0-9a-f]{4})?)"
 )  # Releases up to 0.2 wrote an r and the hash alone.

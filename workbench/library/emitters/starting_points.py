@@ -11,7 +11,7 @@ from workbench.store import Transaction, emitters, imports
 from workbench.store.bulk import user
 from workbench.store.emitters import Past, Stored
 from workbench.store.imports import Imported
-from workbench.store.lineage import lineage_of, marks_in, parts_of
+from workbench.store.lineage import LONGEST_LINEAGE, lineage_of, marks_in, parts_of
 
 PIPE = "-"
 
@@ -47,10 +47,10 @@ class Known(NamedTuple):
 
     def start_of(self, entry: Entry, path: str | None) -> Start | None:
         """The file as it was last imported, or else the latest of its ancestors that the library knows."""
-        from_here = (each for each in self.imported if each.path == path != PIPE)
+        from_here = [each for each in self.imported if each.path == path != PIPE]
         if not marks_in(entry.revision):
-            if last := next(from_here, None):
-                return Start(last.definition)
+            if from_here:
+                return Start(from_here[0].definition)
             if path is None:  # A starter is no later version of anybody's own work.
                 return None
             if other := next((each for each in self.imported if not each.lineage), None):
@@ -64,6 +64,7 @@ class Known(NamedTuple):
         if last and last.lineage == entry.revision:
             return Start(last.definition)
         states, marks = self.states(), marks_in(lineage_of(entry.definition, [entry.revision]))
+        marks += _marks_cut_off(entry, from_here)
         return next((Start(states[mark]) for mark in marks if mark in states), None)
 
     def _as_registered(self) -> Data:
@@ -114,6 +115,14 @@ def subjects(db: Transaction, entries: Sequence[Entry], path: str | None, sync: 
     if any(_may_be_renamed(each, sync) for each in found):
         return list(_with_renames(db, found, taken, path, sync))
     return found
+
+
+def _marks_cut_off(entry: Entry, from_here: Sequence[Imported]) -> list[str]:
+    """Those of the last import of this emitter from this path, if it is too old for the revision to list."""
+    listed = marks_in(entry.revision)
+    last = next((marks_in(each.lineage) for each in from_here if each.uid == entry.uid), [])
+    is_cut_off = last and len(listed) >= LONGEST_LINEAGE and parts_of(last[0])[0] <= parts_of(listed[-1])[0]
+    return last if is_cut_off else []
 
 
 def _bears(stored: Stored, name: str) -> bool:

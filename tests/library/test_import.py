@@ -305,3 +305,15 @@ def test_an_export_far_ahead_starts_from_the_last_import_of_its_path(library, ne
     file.write_text(exports[0])  # An older export is not made from a newer one.
     library.import_emitters(file, keep_mine=True)
     assert pri_of(library, "a") == pri
+
+
+def test_a_second_hand_written_file_warns_of_what_it_replaces(library, file, caplog):
+    first, second = file.with_name("m.csv"), file.with_name("o.csv")
+    for path, row in ((first, "900,9410"), (first, "1000,9410"), (second, "2500,3050")):
+        assert "replaces" not in caplog.text
+        path.write_text(f"emitter,pri_us,rf_mhz\nHarbour,{row}\n")
+        library.import_emitters(path)
+    for told in ('values of "Harbour"', "1000 µs → fixed 2500 µs", "9410 → 3050", "emitter undo"):
+        assert told in caplog.text
+    library.undo_emitter_change()
+    assert pri_of(library, "Harbour") == 1000

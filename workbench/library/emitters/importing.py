@@ -36,8 +36,8 @@ class Step(NamedTuple):
     imported: Imported | None = None
     """What to remember of its entry."""
     conflicts: Sequence[str] = ()
-    overrules: bool = False
-    """Whether a file that was written by hand replaces values that came from no such file."""
+    overruled: Sequence[str] = ()
+    """The values that a file written by hand replaces, though they did not come from it."""
 
 
 def starter_file(name: str) -> Path:
@@ -133,9 +133,13 @@ def _merged(subject: Subject, stored: Stored, policy: Policy) -> Step:
         return Step(change, stored, conflicts=conflicts)
     revision = Revision(stored, parse_emitter(definition), definition, "imported", uid, lineage)
     change = Change(definition["name"], "changed", details + notes, revision.number)
-    typed = policy in ("merge", "keep_mine") and subject.start is not None and subject.start.typed
-    replaced = (each.first != NOTHING for each in compared(stored.definition, definition))
-    return Step(change, stored, revision, conflicts=conflicts, overrules=typed and any(replaced))
+    foreign = policy in ("merge", "keep_mine") and subject.start and not subject.start.whole
+    overruled = [
+        f"{what}: {_brief(old)} → {_brief(new)}"
+        for what, old, new in (compared(stored.definition, definition) if foreign else ())
+        if old != NOTHING
+    ]
+    return Step(change, stored, revision, conflicts=conflicts, overruled=overruled)
 
 
 def _three_way(subject: Subject, current: Data, policy: Policy) -> Merged:

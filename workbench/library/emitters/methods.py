@@ -309,10 +309,11 @@ class EmitterMethods(Base):
                     if not dry_run:
                         importing.save(db, steps, origin)
         warning.tell(
-            f'The file replaces values of "{step.change.emitter}" that did not come from it. '
+            f'The file replaces values of "{step.change.emitter}" that did not come from it '
+            f"({'; '.join(step.overruled)}). "
             "If it means another radar, take the import back with: workbench emitter undo"
             for step in steps
-            if step.overrules
+            if step.overruled
         )
         warning.warn_of(importing.revisions_of(steps), others, among_themselves=not starter)
         return [step.change for step in steps]

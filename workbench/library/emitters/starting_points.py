@@ -20,8 +20,6 @@ class Start(NamedTuple):
     definition: Data
     whole: bool = True
     """False if it is not this file's own past. The file then deletes nothing by leaving it out."""
-    typed: bool = False
-    """Whether no file said it, and it is the emitter as it was registered."""
 
 
 class Known(NamedTuple):
@@ -56,9 +54,7 @@ class Known(NamedTuple):
             if other := next((each for each in self.imported if not each.lineage), None):
                 return Start(other.definition, whole=False)
             return (
-                Start(self._as_registered(), whole=False, typed=True)
-                if _bears(self.stored, entry.emitter.name)
-                else None
+                Start(self._as_registered(), whole=False) if _bears(self.stored, entry.emitter.name) else None
             )
         last = next((each for each in from_here if each.imported_by == user()), None)
         if last and last.lineage == entry.revision:

@@ -21,6 +21,7 @@ from tests.tracks.sites import (
 )
 from workbench.pri import parse_mode
 from workbench.pulses import Train
+from workbench.radar.joining import radars_among
 from workbench.radar.listening import inferred
 from workbench.scenes import Antenna, Radar, Reflection, Scene, Stint, volume_scan
 
@@ -64,6 +65,17 @@ def test_a_beacon_and_an_interrogator_are_two(roof):
 def test_two_interrogators_on_one_carrier_are_two(roof):
     found = tracks_of(roof, [interrogator(4100, 4.8), interrogator(6700, 10)])
     assert sorted(each.scan_s for each in found) == pytest.approx([4.8, 10], rel=2e-3)
+
+
+def test_the_pulses_of_a_group_are_no_collisions():
+    """Near the threshold, a radar's pulses fall into several cells at random."""
+    pulses = (
+        Scene([replace(interrogator(2890, 4.8), peak_db=-44)], 30, replace(QUIET, spurious=0))
+        .recording()
+        .pulses
+    )
+    cells = np.random.default_rng(0).choice(3, len(pulses), p=[0.07, 0.23, 0.7])
+    assert len(radars_among(pulses, [np.flatnonzero(cells == cell) for cell in (0, 1)])) == 1
 
 
 @pytest.mark.parametrize("jitter", [0, 0.03])

@@ -25,6 +25,7 @@ WIDE, NEAR = (
 )  # Shares of the rest. Carriers that are used in turn are nearer to each other than that.
 COLLIDING = 3.0  # On the scale of `_spared`, a log likelihood ratio of 10 for two radars.
 FASTEST_CUT_S = 8.0  # No volume scan comes back to a mode sooner than this.
+CLOSE_US = 40.0  # Most pairs and echoes lie within this.
 STRAY_SHARE = 0.08  # Of the collisions that chance would give, which clutter leaves even within one radar.
 
 
@@ -68,7 +69,8 @@ def _weigh(
     rest_us = least_us if least_us > rest_us else rest_us
     group_us = min(LONGEST_GROUP_US, UNLIKE_GROUP * large["rest_us"])
     within_us, inside_us = STEADY_US + STEADY * rest_us, min(large["pw_us"][0, VALUE], group_us)
-    dead_us = 0.0  # A receiver reports no pulse that starts during another.
+    # A receiver reports no pulse that starts during another, and a radar's own pairs and echoes lie close.
+    dead_us = min(CLOSE_US, NEAR / 3 * rest_us)
     for width_us in (small["pw_us"][0, VALUE], large["pw_us"][0, VALUE]):
         dead_us = width_us if width_us > dead_us else dead_us
     references_us = work[: min(REFERENCES, len(delays_us))]

@@ -74,6 +74,20 @@ def test_radars_heard_in_short_passes_are_parted_by_timing_alone():
     assert v_measure_score(truth, found) > 0.97
 
 
+def test_two_chains_of_like_groups_are_parted_though_their_frames_nearly_fit():
+    """Five frames of the one are nearly eight of the other."""
+    rng, chains = np.random.default_rng(0), []
+    for frame_us, groups_us in ((85_670, [0, 21_000]), (53_530, [300])):
+        toa_us = np.add.outer(
+            np.add.outer(np.arange(0, 4e7, frame_us), groups_us), 1000 * np.arange(8)
+        ).ravel()
+        chains.append(
+            np.array([toa_us, toa_us * 0 + 0.1, toa_us * 0 + 120])
+            + rng.normal(0, [[0.2], [1e-4], [0.1]], (3, len(toa_us)))
+        )
+    assert v_measure_score(*split(*chains)) > 0.9
+
+
 def test_a_jittered_radar_takes_no_pulses_after_it_stops():
     rng, means_us = np.random.default_rng(0), (410, 610, 810)
     modes = [

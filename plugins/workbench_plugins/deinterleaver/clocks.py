@@ -44,6 +44,7 @@ class Search(NamedTuple):
     shortest_us: float = 0.0
     least_share: float = 0.0
     """Of the pulses, that must be followed after one period."""
+    steady_only: bool = False
 
 
 class Clock(NamedTuple):
@@ -93,7 +94,9 @@ def strongest_clock(toa_us: Floats, search: Search) -> tuple[Clock, np.ndarray] 
     starts_us = thinned(toa_us, search.starts)
     for peak in periods_among(toa_us, gap_us, search):
         clock = _sharpened(toa_us, starts_us, gap_us, peak, search.least_share * len(starts_us))
-        if clock and np.count_nonzero(members := keeping_to(clock, toa_us, gap_us)) >= FEWEST_PULSES:
+        if not clock or (search.steady_only and not clock.steady):
+            continue
+        if np.count_nonzero(members := keeping_to(clock, toa_us, gap_us)) >= FEWEST_PULSES:
             return clock, members
     return None
 

@@ -75,8 +75,8 @@ def _or_its_frame(
 ) -> tuple[Clock, np.ndarray]:
     """Units of one type all share a dwell's clock, which is too brief to part them. Their frames differ."""
     if clock.frames <= SHORT_RUN:
-        beyond = search._replace(shortest_us=2 * clock.frames * clock.period_us)
-        if (frame := strongest_clock(toa_us, beyond)) and frame[0].steady:
+        beyond = search._replace(shortest_us=2 * clock.frames * clock.period_us, steady_only=True)
+        if frame := strongest_clock(toa_us, beyond):
             return frame
     return clock, members
 

@@ -56,6 +56,7 @@ class RecordingResult(Record):
     """The mean, over radars, of the F1 score of its pulses against one track, with no track used twice."""
     tracks: int
     pipeline_pulses_per_s: float | None
+    """Of `recognize`, from the table in memory to stored answers and tracks."""
     v_measures: list[float] = field(default_factory=list)
     """That of each recording."""
     v_measure_sd: float | None = None
@@ -67,7 +68,6 @@ class RecordingResult(Record):
     seed: int = 0
     conditions: Data = field(default_factory=dict)
     """The options that the recordings were simulated with, or the file."""
-    """Of `recognize`, from the table in memory to stored answers and tracks."""
 
     @property
     def test(self) -> str:

@@ -61,14 +61,10 @@ def radars_among(pulses: Train, parts: Sequence[Ints], states: States | None = N
                 families[large], families[small] = families[large] + families[small], []
                 if states["emitter"][large] == NO_EMITTER:
                     states["emitter"][large] = states["emitter"][small]
-        if len(
-            grown := np.flatnonzero(
-                [own and more for own, more in zip(map(len, families), gained, strict=True)]
-            )
-        ):
+        kept = np.flatnonzero([bool(family) for family in families])
+        if len(grown := kept[np.take(gained, kept) > 0]):
             _measure_again(pulses, parts, states, grown)
         fresh = np.isin(np.arange(len(parts)), np.append(grown, links.smalls[likely]))
-        kept = np.flatnonzero([bool(family) for family in families])
         families, parts = [families[each] for each in kept], [parts[each] for each in kept]
         states, fresh = states[kept], fresh[kept]
     return families

@@ -22,10 +22,6 @@ class Tracker:
         self._tracks += [NO_TRACK] * len(trains)
         for block in blocks_of(trains):
             self._add_block(joined(trains[block], self._strays), np.append(first + block, self._stray_rows))
-        return self.tracks(first)
-
-    def tracks(self, first: int = 0) -> Ints:
-        """The track of every train from the `first` on. A later train may have shown two tracks to be one."""
         return np.array(self._heirs)[self._tracks[first:]]
 
     def _add_block(self, loose: States, rows: Ints) -> None:

@@ -37,8 +37,11 @@ def find_radars(block: Train, known: KnownModes) -> list[Ints]:
             helper = None if alike or len(rows) < RESIDUE * len(block) else known
             pieces, rest = _by_timing(toa_us, rows, alike, helper)
         pieces, rest = _by_antenna(block, pieces, rest, alike)
-        parts += [*pieces, rest][: len(pieces) + (len(rest) >= FEWEST_PULSES)]
-        proven += [*[True] * len(pieces), alike and not pieces][: len(parts) - len(proven)]
+        parts += pieces
+        proven += [True] * len(pieces)
+        if len(rest) >= FEWEST_PULSES:
+            parts.append(rest)
+            proven.append(alike and not pieces)
     is_split = len(parts) > len(clusters)
     families = radars_among(block, parts) if is_split else [[part] for part in range(len(parts))]
     radars = [(merged(*(parts[part] for part in own)), any(proven[part] for part in own)) for own in families]

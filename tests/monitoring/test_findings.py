@@ -39,6 +39,98 @@ def test_a_radar_is_judged_against_its_own_history(roof, both, second, found):
     assert [each.kind for each in roof.findings(since="2026-12-02")] == [kind for kind, _, _ in found]
 
 
+def stepping(steps_db, minutes, at=DAY):
+    """Up to four radars, each of whose levels changes by its own step in that minute."""
+    places = (5640.0, 1000.0, 30.0), (2801.0, 1370.0, 200.0), (9412.0, 610.0, 110.0), (1303.0, 2900.0, 290.0)
+    return [
+        radar(minutes, rf_mhz, pri_us, lambda minute, db=step_db: -40 + db * (minute >= at), aoa_deg)
+        for step_db, (rf_mhz, pri_us, aoa_deg) in zip(steps_db, places, strict=False)
+    ]
+
+
+@pytest.mark.parametrize("at", [DAY, 5], ids=["overnight", "while listening"])
+@pytest.mark.parametrize(
+    ("steps_db", "found_db"),
+    [
+        ((10, 10), []),
+        ((-12, -10, -11), []),
+        ((8, 6, 6), []),
+        ((10, 10, 10, 0), []),
+        ((10, 0), [10]),
+        ((-10, 0, 2), [-10]),
+        ((10, -10), [-10, 10]),
+        ((22, 10, 10), [22]),
+        ((10, 10, 0, 0), [10, 10]),
+    ],
+    ids=str,
+)
+def test_a_level_changes_only_against_the_sites_other_radars(roof, steps_db, found_db, at):
+    hear(roof, *stepping(steps_db, [*FIRST, *range(at, at + 3)], at))
+    assert sorted(changes(roof)) == [("level", -40, -40 + each) for each in found_db]
+
+
+def test_a_step_beyond_the_receivers_says_how_far_the_others_went(roof):
+    hear(roof, *stepping((22, 10, 10), range(8), at=5))
+    (found,) = roof.findings(kind="level")
+    assert found.text == "Its level rose by 22 dB, from -40 to -18 dB. The site's other radars rose by 10 dB."
+
+
+@pytest.mark.parametrize("step_db", [10, -10])
+@pytest.mark.parametrize("at_s", [305, 330, 352.5])
+def test_the_gain_may_change_at_any_moment_of_a_minute(roof, step_db, at_s):
+    later = pl.col("toa_ns") > START_NS + int(at_s * 1e9)
+    hear(roof, pl.concat(stepping((0, 0), range(12))).with_columns(pl.col("pa_db") + step_db * later))
+    assert changes(roof) == []
+
+
+@pytest.mark.parametrize(("gain_db", "found"), [(-10, []), (0, [("level", -40, -50)])])
+def test_a_volume_scan_shows_the_gain_only_once_its_beam_has_come_down(roof, gain_db, found):
+    def peak_db(minute):
+        return -30 - 12 * (minute % 5 > 2) + gain_db * (minute >= 13)
+
+    minutes = range(22)
+    hear(roof, *stepping([-10], minutes, at=13), radar(minutes, 2801.0, volume, peak_db, 200.0))
+    assert changes(roof) == found
+
+
+def test_a_passing_boat_does_not_show_the_gain(roof):
+    boat = radar(range(9), 9412.0, 610.0, lambda minute: -30 - 2.5 * minute, lambda minute: 100 + 3 * minute)
+    hear(roof, *stepping([-10], range(9), at=5), boat)
+    assert changes(roof) == [("level", -40, -50)]
+
+
+def test_another_sites_radars_do_not_show_the_gain(roof):
+    for site, pulses in zip(("roof", "mast"), stepping((10, 10), range(8), at=5), strict=True):
+        hear(roof, pulses, site=site)
+    assert changes(roof) == [("level", -40, -30)] * 2
+
+
+def test_a_level_is_judged_again_when_the_other_radars_come_go_or_are_split(roof):
+    own, other = stepping((10, 10), [*FIRST, *range(DAY, DAY + 15)])
+    hear(roof, own)
+    (alone,) = roof.findings(kind="level")
+    run = hear(roof, other)[0].run
+    assert roof.findings(kind="level") == []
+    roof.split_track(2, at="2026-12-02")
+    assert roof.findings(kind="level") == [alone]
+    roof.undo_track(2)
+    assert roof.findings(kind="level") == []
+    roof.remove_recognitions(run=run)
+    assert roof.findings(kind="level") == [alone]
+
+
+@pytest.mark.parametrize(("steps_db", "count"), [((-10, -10), 0), ((-10, 0), 1)])
+def test_watch_tells_of_a_level_only_if_it_is_the_radars_own(roof, tmp_path, steps_db, count):
+    pulses, told = pl.concat(stepping(steps_db, range(9), at=5)).sort("toa_ns"), []
+    for seconds in range(300, 541, 30):
+        between(pulses, 0, seconds).write_csv(tmp_path / "log.csv")
+        told += [
+            each.finding for each in roof.watch(tmp_path / "log.csv", site="roof", idle_s=0) if each.finding
+        ]
+    assert [each for each in told if each.kind == "level"] == roof.findings(kind="level")
+    assert changes(roof) == [("level", -40, -50)] * count
+
+
 def test_a_radar_that_keeps_changing_is_reported_only_twice(roof):
     hear(roof, radar(range(15), lambda minute: 5610.0 + 8 * (minute // 3)))
     assert changes(roof) == [("moved", 5610, 5618), ("moved", 5618, 5626)]

@@ -1,10 +1,12 @@
 """The judges alone, on minutes that are written out."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from workbench.monitoring.levels import Levels
+from workbench.monitoring.gain import gain_step_db
+from workbench.monitoring.levels import Levels, Reading, Step
 from workbench.monitoring.licensing import Emission, Terms
 from workbench.monitoring.minutes import Minute, Waveform
 from workbench.monitoring.modes import Modes, is_alike
@@ -136,3 +138,20 @@ def test_a_far_weaker_twin_does_not_hide_that_a_radar_has_gone():
 def test_a_radar_of_another_type_takes_no_ones_place():
     old, other = (minute(waveforms=[replace(waveform(mode="main"), emitter_id=id)]) for id in (1, 2))
     assert [takes_place_of([old], each) for each in (old, minute(), other)] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("rf_mhz", "pulses", "gain_db"),
+    [(2800.0, 300, 10), (5640.0, 300, 0), (2800.0, 10, 0)],
+    ids=["another radar", "a part of the same radar", "a few strays"],
+)
+def test_only_another_radar_shows_the_receivers_gain(rf_mhz, pulses, gain_db):
+    own, other = (
+        [minute(n, [carrier], [waveform(pulses=count)], peak_db=-40 + 10 * (n >= 5)) for n in range(9)]
+        for carrier, count in ((5640.0, 1000), (rf_mhz, pulses))
+    )
+    site = SimpleNamespace(
+        heard_during=lambda period: {2: [each for each in other if period[0] <= each.first_s < period[1]]}
+    )
+    readings = [Reading.of(each) for each in own]
+    assert gain_step_db(Step(-40, -30, readings[:5], readings[5:]), own[-1], site) == gain_db

@@ -1,22 +1,30 @@
 """One radar against its own history. Its findings depend only on its minutes, however they arrived."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from workbench.monitoring.absence import Presence, Receiver
-from workbench.monitoring.levels import Levels
+from workbench.monitoring.gain import Neighbours, gain_step_db
+from workbench.monitoring.levels import Levels, Step
 from workbench.monitoring.licensing import Compliance, Emission, Terms
 from workbench.monitoring.minutes import Minute
 from workbench.monitoring.modes import Modes
 from workbench.monitoring.moves import Carriers
-from workbench.monitoring.news import BREAK_S, LASTING_S, VOLUME_S, News, Past
+from workbench.monitoring.news import (
+    BREAK_S,
+    FEWEST_CHANGED,
+    FEWEST_MISSED,
+    FEWEST_NEW,
+    LASTING_S,
+    VOLUME_S,
+    News,
+    Past,
+)
 from workbench.radar.carriers import rounded_mhz
 from workbench.text.times import ALWAYS, Period
 from workbench.text.wording import band_text
 
-# The pulses that a track needs for each. One with fewer may be a stray part of another radar.
-FEWEST_NEW, FEWEST_CHANGED, FEWEST_MISSED = 60, 200, 400
 TRAFFIC = 50  # Sparse pulses with no pattern may be noise, so this many count as one.
 OWN_S = 3600.0  # After so long on the air, a track is a radar of its own, whichever it sounds like.
 RESTLESS = 2  # After so many changes of one kind, each within a day of the last, they are its habit.
@@ -24,7 +32,7 @@ RESTLESS_S = 86_400.0
 BACK_S = 600.0  # So long in its band, or licensed, and a further breach is news again.
 
 
-class Site(Receiver, Protocol):
+class Site(Receiver, Neighbours, Protocol):
     def is_succeeded(self, last_s: float, until_s: float) -> bool:
         """Whether another track took this one's place between those times."""
 
@@ -66,7 +74,7 @@ class Habits:
         """It begins where another track ended, with these minutes, and so is judged against those."""
         self.carriers, self.presence = Carriers(), Presence()
         for minute in minutes:
-            self._changes(minute)
+            self._changes(minute, lambda _: 0.0)
             self.presence.see(minute)
         self.former, self.pulses, self.changes = former, FEWEST_CHANGED, {}
         self.levels = Levels()  # One that is far weaker may well be another radar.
@@ -80,7 +88,7 @@ class Habits:
             )
         if pulses < FEWEST_NEW <= self.pulses:
             yield _new(self.first_s, minute)
-        changes = self._changes(minute)
+        changes = self._changes(minute, lambda step: gain_step_db(step, minute, site))
         for news in filter(self._is_unusual, changes if self.pulses >= FEWEST_CHANGED else ()):
             took_over = self.former and news.at_s - self.first_s < VOLUME_S
             yield news._replace(text=f"{news.text} It was then track {self.former}.") if took_over else news
@@ -99,14 +107,14 @@ class Habits:
         ):
             yield news
 
-    def _changes(self, minute: Minute) -> Iterator[News]:
+    def _changes(self, minute: Minute, gain_of: Callable[[Step], float | None]) -> Iterator[News]:
         pause_s = minute.first_s - self.presence.last.last_s if self.presence.last else 0.0
         past = Past(self.air_s, pause_s > BREAK_S)
         minute = minute._replace(pause_s=pause_s if minute.stepping and pause_s < LASTING_S else 0.0)
         varied = minute.stepping or len({each.mode or each for each in self.modes.usual}) > 1
         self.air_s += minute.air_s
-        found = self.carriers.see(minute, past), self.modes.see(minute, past), self.levels.see(minute, varied)
-        return filter(None, found)
+        found = self.carriers.see(minute, past), self.modes.see(minute, past)
+        return filter(None, (*found, self.levels.see(minute, varied, gain_of)))
 
     def _is_unusual(self, news: News) -> bool:
         count, last_s = self.changes.get(news.kind, (0, 0.0))

@@ -9,6 +9,8 @@ from workbench.records import FindingKind
 LASTING_S = 100.0  # Longer than any one turn of a volume scan.
 VOLUME_S = 230.0  # Within this, most volume scans come back to their lowest elevations.
 BREAK_S = 600.0  # After a longer silence, a radar is heard at another time.
+# The pulses that a track needs to be new, changed or absent. With fewer, it may be a stray part of another.
+FEWEST_NEW, FEWEST_CHANGED, FEWEST_MISSED = 60, 200, 400
 
 
 class News(NamedTuple):

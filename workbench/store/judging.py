@@ -46,6 +46,8 @@ class Checkpoint:
     habits: Habits = field(default_factory=Habits)
     station_s: float = 0.0
     """From all of its minutes: when it first fitted its station. A span that ends earlier is not of that."""
+    compared_s: float | None = None
+    """From all of its minutes: the last time that its level was compared with the other tracks'."""
 
 
 CHECKPOINT = TypeAdapter(Checkpoint)
@@ -82,7 +84,7 @@ def _judge(db: Connection, row: Any, register: Register, until_s: float) -> tupl
     found = list(_follow(habits, minutes[:settled], saved_s, subject, site))
     saved = Checkpoint(start.terms, saved_s, deepcopy(habits))
     found += _follow(habits, minutes[settled:], now_s, subject, site)
-    saved.station_s = habits.station_s
+    saved.station_s, saved.compared_s = habits.station_s, site.compared_s or start.compared_s
 
     gone_s, is_whole = habits.presence.gone_s, (row.last_s or 0) < until_s
     state = {

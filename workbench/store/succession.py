@@ -22,6 +22,7 @@ from workbench.store.tallies import signatures_of
 from workbench.text.times import Period
 
 LAST_TRAINS, LAST_AT_SITE = 30, 300  # Of the earlier track, and of all among which that is sought.
+MOST_COMPARED = 300  # Trains of another track. A radar that is seldom heard may ask about months of them.
 
 track, member, answer = tracks.c, track_trains.c, recognitions.c
 TRAINS = (
@@ -47,6 +48,16 @@ class Surroundings(Coverage):
     def __init__(self, db: Connection, id: int, site: str | None, clock: str | None) -> None:
         super().__init__(db, site, clock)
         self._id = id
+        self.compared_s: float | None = None
+        """The latest time up to which `heard_during` has been asked."""
+
+    def heard_during(self, period: Period) -> dict[int, list[Minute]]:
+        """The minutes of each of the site's other tracks, from the trains that began then."""
+        self.compared_s = max(period.last_s, self.compared_s or -math.inf)
+        here = track.site == self._site, track.clock == self._clock, track.trains > 0, track.id != self._id
+        then = track.last_s >= period.first_s, track.first_s < period.last_s
+        ids = self._db.scalars(select(track.id).where(*here, *then)).all()
+        return {id: minutes for id in ids if (minutes := minutes_in(self._db, id, *period, MOST_COMPARED))}
 
     def predecessor(self, first: Minute) -> tuple[int, list[Minute]] | None:
         """The track whose place it took, and that one's last minutes. `first` is its first with a mode.

@@ -65,6 +65,7 @@ def recount(db: Connection, train_ids: Iterable[int], moves: Mapping[int, int | 
     dropped: dict[int, list[Change]] = defaultdict(list)
     changed_s: dict[int, float] = {}  # For each track, and for each site, the earliest time of a change.
     heard_s: dict[str | None, float] = {}
+    moved_s: dict[str | None, float] = {}
     for id, track, counted, signature, site, clock, start_s, current in rows_with(
         db, MEMBERS, member.train_id, {*train_ids, *moves}
     ):
@@ -74,6 +75,8 @@ def recount(db: Connection, train_ids: Iterable[int], moves: Mapping[int, int | 
                 changed_s[each] = min(changed_s.get(each, math.inf), start_s)
             if clock is None and bool(current) != bool(counted):
                 heard_s[site] = min(heard_s.get(site, math.inf), start_s)
+            elif clock is None and current:
+                moved_s[site] = min(moved_s.get(site, math.inf), start_s)
             if track and counted:
                 dropped[track].append((signature, counted))
             if new_track and current:
@@ -84,6 +87,8 @@ def recount(db: Connection, train_ids: Iterable[int], moves: Mapping[int, int | 
     unjudged.mark_trains(db, changed_s)
     for site, since_s in heard_s.items():
         unjudged.mark_listening(db, site, since_s)
+    for site, since_s in moved_s.items():
+        unjudged.mark_compared(db, site, since_s)
 
 
 def restate(db: Connection, track_id: int) -> None:

@@ -40,6 +40,14 @@ def mark_listening(db: Connection, site: str | None, since_s: float) -> None:
     db.info.setdefault(DUE, True)
 
 
+def mark_compared(db: Connection, site: str | None, since_s: float) -> None:
+    """A site's trains have other tracks or answers from that time on. Levels were judged against them."""
+    compared = track.habits["compared_s"].as_float() >= since_s
+    db.execute(
+        SINCE.where(track.awaited_s >= since_s, track.site + "" == site, compared), {"since_s": since_s}
+    )
+
+
 def mark_terms(db: Connection, *which: ColumnElement[bool]) -> None:
     """These tracks may have another emitter, band or licence."""
     unchanged_s = func.coalesce(track.habits["time_s"].as_float(), 0)

@@ -6,6 +6,9 @@ import pytest
 
 from tests.helpers import RADARS, heard, new_library, register
 from workbench import plots
+from workbench.library.plotting.views import RecordingView
+from workbench.plots.chart import placed_labels
+from workbench.plots.recording import recording_chart
 from workbench.pri import Noise
 from workbench.pulses import Train, Trains
 
@@ -110,3 +113,41 @@ def test_an_emitters_plot_shows_its_scan_its_group_and_any_timing(run):
     run("plot emitter a --out a.svg")
     shown = words_in("a.svg")
     assert all(text in shown for text in ("main (any, turns in 4.8 s)", "In the group (µs)", "Any timing"))
+
+
+def recording_of(radars, names):
+    """Each radar sends every 1,000 µs, and only the times are measured."""
+    radars = np.asarray(radars, np.int64)
+    return RecordingView(
+        "", Train(np.arange(len(radars)) * 1000.0 / max(names, 1)), radars, [*map(str, range(names))]
+    )
+
+
+def test_a_recording_of_times_alone_shows_each_radars_intervals():
+    _, intervals = recording_chart(recording_of([0, 1] * 20, 2), 1e3, "ms").panels
+    assert [each.y[1:].tolist() for each in intervals.dots] == [[1000] * 19] * 2
+
+
+@pytest.mark.parametrize(("count", "last"), [(41, "40"), (45, "5 smaller radars")])
+def test_the_smallest_radars_of_a_crowded_recording_share_a_row(count, last):
+    rows = recording_chart(recording_of([*range(count)] * 3, count), 1e3, "ms").panels[0].y.rows
+    assert (len(rows), rows[-1]) == (41, last)
+
+
+@pytest.mark.parametrize(
+    ("plot", "words"),
+    [
+        (lambda: plots.library_plot([]), "The library has no modes."),
+        (lambda: plots.on_air_plot([]), "No radar with a date was heard."),
+        (lambda: plots.recording_plot(recording_of([], 0)), "Time from the first pulse"),
+    ],
+    ids=["library", "on the air", "recording"],
+)
+def test_a_chart_of_nothing_is_still_drawn(plot, words):
+    assert words in plot().render("svg").decode()
+
+
+def test_each_label_is_written_once_and_covers_no_other():
+    pixels = np.array([(0, 0), (8, 0), (16, 0), (300, 0), (600, 0)], float)
+    placed = placed_labels(pixels, ["first", "second", "third", "first", "far"])
+    assert placed == {0: ("first", True), 1: ("second", False), 4: ("far", True)}

@@ -4,76 +4,59 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.transforms import Bbox
 
-from workbench.plots.canvas import Plot
-from workbench.plots.marks import (
-    CHARACTER_WIDTH,
-    Style,
-    legend_below,
-    log_scale,
-    say_instead,
-    series_style,
-)
+from workbench.plots.canvas import COLOURS, Plot
+from workbench.plots.chart import Axis, Chart, Dots, Note, Panel
+from workbench.plots.drawing import chart_plot
 from workbench.pri import KINDS, Mode
-from workbench.pulses import Floats
-from workbench.text.wording import short
 
-MOST_NAMED = 150  # With more marks, no name could be told to belong to its own.
 ONE_BAND = 1.15  # Carriers that lie within this factor of the next share a mark.
-NAME_HEIGHT = 12  # Pixels.
-NAME_LIFTS = (4, -15)  # Pixels above its mark, in the order tried.
+TUNED, UNTUNED = Panel(Axis("RF (MHz)", "log"), 460), Panel(Axis("No RF", "hidden", (0.8, 2.4)), 80)
 
 
 class Mark(NamedTuple):
     emitter: str
-    mode: str
-    kind: str
+    mode: Mode
     span_us: tuple[float, float]
     heights: tuple[float, float]
 
-    @property
-    def middle(self) -> Floats:
-        return np.sqrt([self.span_us[0] * self.span_us[1], self.heights[0] * self.heights[1]])
+    def note(self) -> Note:
+        spans = ((self.span_us, "µs"), (self.heights, "MHz"))[: 2 if self.mode.rf_mhz else 1]
+        lines = (f"{' to '.join(f'{end:.6g}' for end in dict.fromkeys(span))} {unit}" for span, unit in spans)
+        return Note([f"{self.emitter}, {self.mode.name}", *lines], self.emitter)
 
 
 def library_plot(modes: Sequence[tuple[str, Mode]]) -> Plot:
     """Each mode, given with its emitter's name. Lines span its intervals and its carriers."""
-    tuned, untuned = marks_of(modes)
-    everything = [*tuned, *untuned]
-
-    def draw(figure: Figure) -> None:
-        if not modes:
-            return say_instead(figure.add_subplot(), "The library has no modes.")
-        panels = _panels(figure, tuned, untuned)
-        present = {mark.kind for mark in everything}
-        kinds = {kind: series_style(number) for number, kind in enumerate(KINDS) if kind in present}
-        for axes, marks in panels:
-            for kind, style in kinds.items():
-                _draw_marks(axes, [mark for mark in marks if mark.kind == kind], style, len(everything))
-        legend_below(
-            figure, [Line2D([], [], linestyle="none", **style) for style in kinds.values()], [*kinds]
-        )
-        if len(everything) <= MOST_NAMED:
-            figure.draw_without_rendering()  # Names need the axes' final places.
-            for axes, marks in panels:
-                _name(axes, marks)
-        return None
-
-    return Plot(draw, 1000, 600)
+    return chart_plot(library_chart(modes), "The library has no modes.")
 
 
-def marks_of(modes: Sequence[tuple[str, Mode]]) -> tuple[list[Mark], list[Mark]]:
+def library_chart(modes: Sequence[tuple[str, Mode]]) -> Chart:
+    panels = []
+    for panel, marks in zip((TUNED, UNTUNED), _marks(modes), strict=True):
+        kinds = ([mark for mark in marks if mark.mode.pri.kind == kind] for kind in KINDS)
+        if dots := [_dots(own, number) for number, own in enumerate(kinds) if own]:
+            panels.append(panel._replace(dots=dots))
+    return Chart("", Axis("PRI (µs)", "log"), panels, has_legend=True)
+
+
+def _dots(marks: list[Mark], number: int) -> Dots:
+    """For the modes of one kind. Each dot is in the middle of its spans, on a logarithmic scale."""
+    spans = np.array([(mark.span_us, mark.heights) for mark in marks])
+    x, y = np.sqrt(spans.prod(axis=2)).T
+    plain = Dots(marks[0].mode.pri.kind, COLOURS[number], x, y, number)
+    return plain._replace(
+        labels=[mark.emitter for mark in marks], spans=spans, note=lambda row: marks[row].note()
+    )
+
+
+def _marks(modes: Sequence[tuple[str, Mode]]) -> tuple[list[Mark], list[Mark]]:
     """One for each radio band of each mode, and one for each mode that has no RF."""
     tuned: list[Mark] = []
     untuned: list[Mark] = []
     for emitter, mode in modes:
         lows_us, highs_us, *_ = zip(*mode.pri.pattern().positions, strict=True)
-        about = emitter, mode.name, mode.pri.kind, (min(lows_us), max(highs_us))
+        about = emitter, mode, (min(lows_us), max(highs_us))
         tuned += [Mark(*about, band) for band in _radio_bands(mode)]
         if not mode.rf_mhz:
             height = 1 + (len(untuned) * 0.618 + 0.5) % 1  # The golden ratio keeps neighbours apart.
@@ -89,44 +72,3 @@ def _radio_bands(mode: Mode) -> list[tuple[float, float]]:
         else:
             bands.append((low, high))
     return bands
-
-
-def _panels(figure: Figure, tuned: list[Mark], untuned: list[Mark]) -> list[tuple[Axes, list[Mark]]]:
-    shares = [share for share, marks in ((5, tuned), (1, untuned)) if marks]
-    stack = figure.subplots(len(shares), sharex=True, height_ratios=shares, squeeze=False)[:, 0]
-    spans_us = np.array([mark.span_us for mark in (*tuned, *untuned)])
-    log_scale(stack[-1], "x", spans_us.min() / 1.3, spans_us.max() * 1.6)
-    stack[-1].set_xlabel("PRI (µs)")
-    if tuned:
-        spans_mhz = np.array([mark.heights for mark in tuned])
-        log_scale(stack[0], "y", spans_mhz.min() / 1.1, spans_mhz.max() * 1.15)
-        stack[0].set_ylabel("RF (MHz)")
-    if untuned:
-        stack[-1].set(ylim=(0.8, 2.3), yticks=[], ylabel="No RF")
-    return list(zip(stack, filter(None, (tuned, untuned)), strict=True))
-
-
-def _draw_marks(axes: Axes, marks: list[Mark], style: dict[str, str], among: int) -> None:
-    middles, crowded = np.reshape([mark.middle for mark in marks], (-1, 2)), among > MOST_NAMED
-    if not crowded:
-        lines = [[(end, y) for end in mark.span_us] for mark, (_, y) in zip(marks, middles, strict=True)]
-        lines += [[(x, end) for end in mark.heights] for mark, (x, _) in zip(marks, middles, strict=True)]
-        axes.add_collection(LineCollection(lines, color=style["color"], linewidth=1, alpha=0.45))
-    size = 5.5 if not crowded else 3 if among < 10 * MOST_NAMED else 1.8
-    look: Style = {"markersize": size, "markeredgewidth": 0, "rasterized": crowded, **style}
-    axes.add_line(Line2D(*middles.T, linestyle="none", **look))
-
-
-def _name(axes: Axes, marks: list[Mark]) -> None:
-    """Name each emitter once, where that covers no other name and no mark."""
-    points = axes.transData.transform([mark.middle for mark in marks])
-    taken, named = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for x, y in points], set()
-    for mark, (x, y) in zip(marks, points, strict=True):
-        text = short(mark.emitter, 22)
-        for lift in NAME_LIFTS:
-            box = Bbox.from_bounds(x - 3, y + lift, len(text) * CHARACTER_WIDTH * 0.9 + 4, NAME_HEIGHT - 1)
-            if mark.emitter not in named and axes.bbox.contains(*box.max) and not box.count_overlaps(taken):
-                taken.append(box)
-                named.add(mark.emitter)
-                corner = axes.transData.inverted().transform(box.min)
-                axes.text(corner[0], corner[1], text, size=7.5, va="bottom").set_in_layout(False)

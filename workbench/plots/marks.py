@@ -1,9 +1,11 @@
 """The marks that plots are made of: dots in any number, names, legends and scales."""
 
+from datetime import UTC
 from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
@@ -16,6 +18,7 @@ FEW_DOTS = 2000  # More are drawn small, and as one image within an SVG.
 CELLS = (500, 400)  # Across and up: each about the size of a small dot, so one dot a cell looks like all.
 SHAPES = "os^Dv"
 CHARACTER_WIDTH = 7  # Pixels, on average.
+DATE_TICKS = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
 
 Style = dict[str, Any]
 """Keyword arguments for a Matplotlib line."""
@@ -69,6 +72,13 @@ def log_scale(axes: Axes, which: Literal["x", "y"], low: float, high: float) -> 
         axis.set_minor_locator(NullLocator())
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.10g}"))
     axes.set(**{f"{which}lim": (low, high)})
+
+
+def date_ticks(axes: Axes) -> None:
+    figure: Any = axes.figure
+    dates = AutoDateLocator(UTC, minticks=2, maxticks=5 if is_narrow(figure) else 10)  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_locator(dates)
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(dates, UTC, DATE_TICKS, show_offset=False))  # type: ignore[no-untyped-call]
 
 
 def is_narrow(figure: Figure) -> bool:

@@ -1,19 +1,15 @@
 """How many answers of each verdict there were, over time."""
 
-from datetime import UTC
-
 import numpy as np
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from workbench.library.plotting.views import Timeline
 from workbench.plots.canvas import BLUE, GREY, ORANGE, Plot
-from workbench.plots.marks import is_narrow, key_above, say_instead
+from workbench.plots.marks import date_ticks, is_narrow, key_above, say_instead
 
 VERDICT_COLOURS = {"match": BLUE, "ambiguous": ORANGE, "unknown": GREY}
 FEWEST_BARS = 30  # The axis has room for this many, so that a lone bar is not as wide as the plot.
-TICKS = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
 
 
 def timeline_plot(timeline: Timeline) -> Plot:
@@ -33,9 +29,7 @@ def timeline_plot(timeline: Timeline) -> Plot:
             steps = np.append(below, 0), np.append(top, 0)
             axes.fill_between(edges, *steps, step="post", color=colour, linewidth=0, label=verdict)
             below = top
-        dates = AutoDateLocator(UTC, minticks=2, maxticks=4 if is_narrow(figure) else 10)  # type: ignore[no-untyped-call]
-        axes.xaxis.set_major_locator(dates)
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(dates, UTC, TICKS, show_offset=False))  # type: ignore[no-untyped-call]
+        date_ticks(axes)
         axes.yaxis.set_major_locator(MaxNLocator(3, integer=True))
         newest = f", newest {sum(timeline.counts.values()):,} only" if timeline.cut_short else ""
         days = " to ".join(

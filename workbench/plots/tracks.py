@@ -1,113 +1,93 @@
 """Tracks over time: one radar in detail, or who was on the air."""
 
-from collections.abc import Iterable, Sequence
-from datetime import UTC
-from typing import Any
+from collections.abc import Collection, Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.dates import SEC_PER_DAY, AutoDateLocator, ConciseDateFormatter
-from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
 from workbench.library.plotting.views import TrackView
-from workbench.plots.canvas import COLOURS, Plot
-from workbench.plots.marks import dots, is_narrow, legend_below, name_rows, padded, say_instead, title
-from workbench.plots.timeline import TICKS, VERDICT_COLOURS
+from workbench.library.tracks.overview import OnAir
+from workbench.plots.canvas import BLUE, COLOURS, MUTED, ORANGE, RED, Plot
+from workbench.plots.chart import Axis, Bar, Bars, Chart, Dots, Note, Panel, rows_panel
+from workbench.plots.drawing import chart_plot
 from workbench.records import Spell, Track
-from workbench.text.wording import spell_label, track_name
+from workbench.text.wording import carriers_text, spell_label, track_name
 
-ROW_PIXELS = 20
-THINNEST = 0.002  # Of the time axis: a brief spell must still show.
-PANELS = {"peak_db": "Peak (dB)", "aoa_deg": "Bearing (°)", "rf_mhz": "RF (MHz)", "scan_s": "Rotation (s)"}
-LEAST_SPAN = {
-    "peak_db": 6,
-    "aoa_deg": 10,
-    "rf_mhz": 2,
-    "scan_s": 0.1,
-}  # Less would make noise look like change.
+KINDS = {"match": ("named", BLUE), "ambiguous": ("ambiguous", ORANGE), "unknown": ("unknown", MUTED)}
+OUT_OF_BAND = "out of band", RED
+PANEL_HEIGHT = 120
+PANELS = {  # Each has a title and a least span. A shorter axis would make noise look like change.
+    "peak_db": ("Peak (dB)", 6),
+    "aoa_deg": ("Bearing (°)", 10),
+    "rf_mhz": ("RF (MHz)", 2),
+    "scan_s": ("Rotation (s)", 0.1),
+}
 
 
 def track_plot(view: TrackView) -> Plot:
     """A row for each mode, and under them a panel for each of level, bearing, carrier and rotation."""
-    track, dated = view.track, view.track.first_heard_at is not None
-    labels = list(dict.fromkeys(spell_label(spell, track) for spell in view.spells))
-    colours: dict[str, str] = {label: COLOURS[row % len(COLOURS)] for row, label in enumerate(labels)}
-    colours["unknown"] = VERDICT_COLOURS["unknown"]
-    panels = [name for name in PANELS if np.isfinite(getattr(view, name)).any()]
-
-    def draw(figure: Figure) -> None:
-        title(figure, f"Track {track.id}: {track_name(track)}")
-        heights = [0.3 + 0.2 * len(labels)] + [1] * len(panels)
-        top, *others = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
-        unit_s = _time_axis([top, *others][-1], track.first_s, track.last_s, dated)
-        for row, label in enumerate(labels):
-            _bars(
-                top,
-                row,
-                (each for each in view.spells if spell_label(each, track) == label),
-                unit_s,
-                colours[label],
-            )
-        name_rows(top, labels)
-        for axes, name in zip(others, panels, strict=True):
-            values = getattr(view, name)
-            low, high = padded(values - np.nanmean(values), 0.1) + np.nanmean(values)
-            room = max(LEAST_SPAN[name] - (high - low), 0) / 2
-            axes.set(ylim=(low - room, high + room), ylabel=PANELS[name])
-            if name == "aoa_deg":
-                axes.yaxis.set_major_formatter(lambda degrees, _: f"{degrees % 360:g}")
-            for label in labels:
-                own = np.array(view.answers) == label
-                dots(axes, view.time_s[own] / unit_s, values[own], among=len(own), color=colours[label])
-        figure.align_ylabels(others)
-
-    return Plot(draw, 1000, 110 + ROW_PIXELS * len(labels) + 110 * len(panels))
+    return chart_plot(track_chart(view))
 
 
 def on_air_plot(
     tracks: Sequence[tuple[Track, Sequence[Spell]]], span_s: tuple[float, float] | None = None
 ) -> Plot:
     """A row for each track with a date, filled where it was on the air."""
-    rows = [(track, spells) for track, spells in tracks if track.first_heard_at and spells]
-
-    def draw(figure: Figure) -> None:
-        axes = figure.add_subplot()
-        if not rows:
-            return say_instead(axes, "No radar with a date was heard.")
-        heard = [spell for _, spells in rows for spell in spells]
-        first_s, last_s = min(each.first_s for each in heard), max(each.last_s for each in heard)
-        low_s, high_s = span_s or (first_s, last_s)
-        unit_s = _time_axis(axes, max(first_s, low_s), min(last_s, high_s), True)
-        for row, (track, spells) in enumerate(rows):
-            _bars(axes, row, spells, unit_s, VERDICT_COLOURS[track.verdict])
-        name_rows(axes, [f"{track.id}  {track_name(track)}" for track, _ in rows])
-        verdicts = [
-            verdict for verdict in VERDICT_COLOURS if any(track.verdict == verdict for track, _ in rows)
-        ]
-        keys = [Patch(color=VERDICT_COLOURS[verdict]) for verdict in verdicts]
-        return legend_below(figure, keys, [verdict.replace("match", "named") for verdict in verdicts])
-
-    return Plot(draw, 1000, 100 + ROW_PIXELS * max(len(rows), 2))
+    rows = [
+        (track, [OnAir(each.first_s, each.last_s, ()) for each in spells])
+        for track, spells in tracks
+        if track.first_heard_at and spells
+    ]
+    if not rows:
+        return chart_plot(Chart("", Axis(), []), "No radar with a date was heard.")
+    ends_s = [end_s for _, heard in rows for each in heard for end_s in (each.first_s, each.last_s)]
+    low_s, high_s = span_s or (-np.inf, np.inf)
+    return chart_plot(on_air_chart(rows, (max(min(ends_s), low_s), min(max(ends_s), high_s))))
 
 
-def _time_axis(axes: Axes, first_s: float, last_s: float, dated: bool) -> float:
-    """Gives the seconds in one unit of the axis. Matplotlib counts dates in days."""
-    room_s, unit_s = max((last_s - first_s) / 100, 2.5 if dated else 1e-3), SEC_PER_DAY if dated else 1
-    axes.set(xlim=((first_s - room_s) / unit_s, (last_s + room_s) / unit_s))
-    if dated:
-        figure: Any = axes.figure
-        dates = AutoDateLocator(UTC, minticks=2, maxticks=5 if is_narrow(figure) else 10)  # type: ignore[no-untyped-call]
-        axes.xaxis.set_major_locator(dates)
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(dates, UTC, TICKS, show_offset=False))  # type: ignore[no-untyped-call]
-        days = (str(np.datetime64(int(time_s // SEC_PER_DAY), "D")) for time_s in (first_s, last_s))
-        axes.set_xlabel(f"{' to '.join(dict.fromkeys(days))} (UTC)")
-    else:
-        axes.set_xlabel("The receiver's time (s)")
-    return unit_s
+def track_chart(view: TrackView) -> Chart:
+    track, answers = view.track, np.array(view.answers)
+    modes: dict[str, list[Bar]] = {}
+    for spell in view.spells:
+        own = modes.setdefault(label := spell_label(spell, track), [])
+        own.append(Bar([*modes].index(label), spell.first_s, spell.last_s, Note([label], spell.recognition)))
+    colours = {label: COLOURS[row % len(COLOURS)] for row, label in enumerate(modes)} | {"unknown": MUTED}
+    panels = [rows_panel([*modes], bars=[Bars(label, colours[label], own) for label, own in modes.items()])]
+    for name, (title, least_span) in PANELS.items():
+        if np.isfinite(values := getattr(view, name)).any():
+            low, high = np.nanmin(values), np.nanmax(values)
+            middle, reach = (low + high) / 2, 0.6 * max(high - low, least_span)
+            axis = Axis(title, "bearing" if name == "aoa_deg" else "linear", (middle - reach, middle + reach))
+            dots = [
+                Dots(label, colours[label], view.time_s[rows], values[rows])
+                for label in modes
+                if (rows := answers == label).any()
+            ]
+            panels.append(Panel(axis, PANEL_HEIGHT, dots))
+    x = _time_axis(track.first_heard_at is not None, (track.first_s, track.last_s))
+    return Chart(f"Track {track.id}: {track_name(track)}", x, panels)
 
 
-def _bars(axes: Axes, row: int, spells: Iterable[Spell], unit_s: float, colour: str) -> None:
-    thinnest = THINNEST * np.ptp(axes.get_xlim())
-    spans = [(each.first_s / unit_s, max((each.last_s - each.first_s) / unit_s, thinnest)) for each in spells]
-    axes.broken_barh(spans, (row - 0.32, 0.64), color=colour, linewidth=0.6, antialiased=False)
+def on_air_chart(
+    rows: Sequence[tuple[Track, Sequence[OnAir]]],
+    span_s: tuple[float, float],
+    out_of_band: Collection[int | None] = (),
+) -> Chart:
+    """Either all of the tracks have dates, or none has."""
+    kinds: dict[tuple[str, str], list[Bar]] = {}
+    for row, (track, heard) in enumerate(rows):
+        about = [f"Track {track.id}: {track_name(track)}", f"{carriers_text(track)} MHz" * bool(track.rf_mhz)]
+        kinds.setdefault(OUT_OF_BAND if track.id in out_of_band else KINDS[track.verdict], []).extend(
+            Bar(row, each.first_s, each.last_s, Note([*about, ", ".join(each.modes)], track.id))
+            for each in heard
+        )
+    several_sites = len({track.site for track, _ in rows}) > 1
+    names = [
+        f"{track.id} {track_name(track)}" + f", {track.site}" * bool(several_sites and track.site)
+        for track, _ in rows
+    ]
+    panel = rows_panel(names, bars=[Bars(*kind, bars) for kind, bars in kinds.items()])
+    return Chart("", _time_axis(any(track.first_heard_at for track, _ in rows), span_s), [panel], True)
+
+
+def _time_axis(dated: bool, span_s: tuple[float, float]) -> Axis:
+    return Axis("UTC", "date", span_s) if dated else Axis("The receiver's time (s)", "linear", span_s)

@@ -163,6 +163,10 @@ def see(command: str) -> Advice:
     return Advice("See: %s", Command(command))
 
 
+def leave_out(flag: str) -> Advice:
+    return Advice("Leave %s out.", Option(flag))
+
+
 def in_one_line(error: BaseException) -> str:
     """Someone else's exception, fit to be part of a message."""
     return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")

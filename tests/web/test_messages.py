@@ -138,7 +138,9 @@ def calls(nodes, *names):
 
 def plain_texts(nodes):
     """The strings that are neither docstrings, nor patterns, nor the data of an option or a command."""
-    others = [call.args[0] for call in calls(nodes, "Option", "Pass", "Command", "see", "re.compile")]
+    others = [
+        call.args[0] for call in calls(nodes, "Option", "Pass", "Command", "see", "leave_out", "re.compile")
+    ]
     passed_over = {inner for node in others for inner in ast.walk(node)}
     passed_over |= {node.value for node in nodes if isinstance(node, ast.Expr)}
     constants = (node.value for node in nodes if isinstance(node, ast.Constant) and node not in passed_over)

@@ -2,7 +2,7 @@
 
 import re
 
-from workbench.errors import Advice, Option, Pass, WorkbenchError
+from workbench.errors import Advice, Pass, WorkbenchError, leave_out
 
 SIGMF_META, SIGMF_DATA = ".sigmf-meta", ".sigmf-data"
 RAW_TYPES = "cu8, cs8, cs16 or cf32"
@@ -40,7 +40,7 @@ def is_foreign(head: bytes) -> bool:
 def refuse_a_known_header(head: bytes) -> None:
     """For a file that is said to be raw I/Q. The error says what it is instead, and what to do with it."""
     if kind := _first(OWN_HEADERS, head):
-        raise WorkbenchError(f"it is {kind}, not raw I/Q.", Advice("Leave %s out.", Option("--samples")))
+        raise WorkbenchError(f"it is {kind}, not raw I/Q.", leave_out("--samples"))
     if kind := _first(FOREIGN | ARRAYS, head):
         raise WorkbenchError(f"it is {kind}")
 

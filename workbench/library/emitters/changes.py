@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
-from workbench.errors import Advice, Command, FieldError, NotFoundError, Option, Pass, WorkbenchError, see
+from workbench.errors import (
+    Advice,
+    Command,
+    FieldError,
+    NotFoundError,
+    Option,
+    Pass,
+    WorkbenchError,
+    leave_out,
+    see,
+)
 from workbench.library import undoing
 from workbench.library.changing import changing
 from workbench.library.emitters import history
@@ -92,7 +102,7 @@ def edit_emitter(
     if mode and not (fields or rename_mode):
         raise WorkbenchError(
             "A description, tag, source or attribute is the whole emitter's.",
-            Advice("Leave %s out.", Option("--mode")),
+            leave_out("--mode"),
         )
     return _revise(workspace, name, edited, "edited", revision)
 
@@ -134,9 +144,7 @@ def remove_emitter(
     from workbench.library.emitters import editing
 
     if mode is not None and (reason or successor):
-        raise WorkbenchError(
-            "A reason or a successor is the whole emitter's.", Advice("Leave %s out.", Option("--mode"))
-        )
+        raise WorkbenchError("A reason or a successor is the whole emitter's.", leave_out("--mode"))
     with changing(workspace) as db:
         before = emitters.named(db, name)
         if mode is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from workbench.errors import Advice, Command, Message, Option, WorkbenchError
+from workbench.errors import Advice, Command, Message, Option, WorkbenchError, leave_out
 from workbench.library.changing import changing
 from workbench.library.keywords import Place
 from workbench.library.workspace import Workspace
@@ -42,9 +42,7 @@ def import_emitters(
             Message("Give either a file or a starter library, as in: %s", Option("--starter", "civil"))
         )
     if keep_mine and (force or sync):
-        raise WorkbenchError(
-            "Either the library's values win or the file's.", Advice("Leave %s out.", Option("--keep-mine"))
-        )
+        raise WorkbenchError("Either the library's values win or the file's.", leave_out("--keep-mine"))
     policy: importing.Policy = "sync" if sync else "force" if force else "keep_mine" if keep_mine else "merge"
     with collection_paused():
         entries = read_emitters(importing.starter_file(str(starter)) if path is None else path, decimal)

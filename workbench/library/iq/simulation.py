@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from pydantic import ValidationError
 
-from workbench.errors import Advice, Option, WorkbenchError, invalid
+from workbench.errors import Advice, Option, WorkbenchError, invalid, leave_out
 from workbench.intake import sigmf
 from workbench.intake.destination import suffix_of
 from workbench.intake.files import STANDARD_STREAM, StrPath
@@ -96,7 +96,7 @@ def tuned_to(scene: Scene, rate: float | str, center: float | str | None, progre
     if scene.seconds * radio.rate > MOST_SAMPLES:
         raise WorkbenchError(f"Simulate up to {MOST_SAMPLES / radio.rate:,.0f} s at this rate.")
     if not {"rf_mhz", "pw_us", "pa_db"} <= {*scene.receiver.measured}:
-        raise WorkbenchError("I/Q has no columns to choose.", Advice("Leave %s out.", Option("--measured")))
+        raise WorkbenchError("I/Q has no columns to choose.", leave_out("--measured"))
     carriers_hz = _carriers_hz(scene)
     every_hz = [hz for own in carriers_hz.values() for hz in own]
     if not (center_hz := radio.center or (every_hz and _fullest_band(every_hz, radio.rate))):

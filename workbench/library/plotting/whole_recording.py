@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from workbench.errors import Advice, NotFoundError, Option, WorkbenchError
+from workbench.errors import Advice, NotFoundError, Option, WorkbenchError, leave_out
 from workbench.intake.clock import NS_PER_US
 from workbench.intake.gathering import measurements_of
 from workbench.intake.intercepts import Layout
@@ -72,9 +72,7 @@ class Excerpt:
         if self.rf is None:
             return pulses
         if "rf_mhz" not in pulses.columns:
-            raise WorkbenchError(
-                "This recording has no RF to choose by.", Advice("Leave %s out.", Option("--rf"))
-            )
+            raise WorkbenchError("This recording has no RF to choose by.", leave_out("--rf"))
         return pulses.filter(pl.col("rf_mhz").is_between(*positive_span(self.rf, "rf", share=RF_SHARE)))
 
 

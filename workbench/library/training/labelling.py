@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from workbench.errors import Advice, Option, Pass, WorkbenchError
+from workbench.errors import Advice, Pass, WorkbenchError, leave_out
 from workbench.intake.intercepts import Intercepts
 from workbench.library.keywords import checked_name
 from workbench.pri import Emitter
@@ -72,14 +72,14 @@ def labelled_trains(batches: Iterable[Intercepts], emitter: str | None, mode: st
             if emitter and label.strip() != emitter.strip():
                 raise WorkbenchError(
                     f'{where} is labelled "{label}", not "{emitter}".',
-                    Advice("Leave %s out.", Option("--emitter")),
+                    leave_out("--emitter"),
                 )
             if pulses < FEWEST_PULSES:
                 raise WorkbenchError(f"{where} has fewer than {FEWEST_PULSES} pulses, so it teaches nothing.")
             if mode and its_mode and its_mode.strip() != mode.strip():
                 raise WorkbenchError(
                     f'{where} has the mode "{its_mode}", not "{mode}".',
-                    Advice("Leave %s out.", Option("--mode")),
+                    leave_out("--mode"),
                 )
             said = its_mode or mode
             names = (

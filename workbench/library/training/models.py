@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from workbench.errors import Advice, Command, NotFoundError, Option, WorkbenchError, see
+from workbench.errors import Advice, Command, NotFoundError, WorkbenchError, leave_out, see
 from workbench.library.keywords import checked_name
 from workbench.library.workspace import Workspace
 from workbench.records import Model, Training
@@ -55,7 +55,7 @@ def train_model(
     if top_up is not None and pipeline.classifier.learns_from == "modes":
         raise WorkbenchError(
             f"{pipeline.classifier.name} reads modes, not trains.",
-            Advice("Leave %s out.", Option("--top-up")),
+            leave_out("--top-up"),
         )
     top_up = TOP_UP if top_up is None else top_up
     return Trainer(workspace.database, workspace.plugins, workspace.progress, name, pipeline, top_up).train()

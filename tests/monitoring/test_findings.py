@@ -10,7 +10,7 @@ from sqlalchemy import update
 from tests.helpers import new_library
 from tests.monitoring.days import DAY, beacon, changes, hear, radar
 from tests.tracks.sites import START_NS, at, between
-from workbench.store import tables, unjudged
+from workbench.store import marking, tables
 
 FIRST, SECOND = range(5), range(DAY, DAY + 5)
 
@@ -285,7 +285,7 @@ def test_a_stray_part_of_a_radar_is_not_new_unless_a_person_says_so(roof):
     assert [(each.kind, each.track) for each in roof.findings()] == [("new", 1), ("new", 2)]
     with roof.database.writing() as db:  # As if the tracker had parted them.
         db.execute(update(tables.tracks).values(decided=False))
-        unjudged.mark_trains(db, {2: 0})
+        marking.mark_trains(db, {2: 0})
     assert [(each.kind, each.track) for each in roof.findings()] == [("new", 1)]
 
 

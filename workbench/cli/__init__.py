@@ -77,8 +77,12 @@ def workbench(
     ] = False,
 ) -> None:
     """Recognise radars from recorded pulses. To see the whole job, run: workbench demo"""
-    ctx.obj = db
+    ctx.obj, ctx.meta["run"] = db, _run
     report_to_standard_error()
+
+
+def _run(arguments: list[str]) -> None:
+    app(arguments, standalone_mode=False)
 
 
 def _repeat_lost_ctrl_c(unraisable: Any) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from multiprocessing import get_context
 from pathlib import Path
@@ -13,6 +13,9 @@ import typer
 from workbench.cli.output import say
 
 app = typer.Typer()
+
+Run = Callable[[list[str]], None]
+"""Runs the program with these arguments. Unlike the program itself, it can be sent to another process."""
 
 STEPS = {
     "Register three radars.": [
@@ -58,7 +61,7 @@ NEXT = """The scratch library is gone. Next, try this in a folder of your own:
 def demo(ctx: typer.Context) -> None:
     """Show the whole job on a scratch library."""
     program = ctx.find_root().command
-    with TemporaryDirectory() as folder, chdir(folder), _compiling_ahead():
+    with TemporaryDirectory() as folder, chdir(folder), _compiling_ahead(ctx.meta["run"]):
         for purpose, commands in STEPS.items():
             say(f"# {purpose}", bold=True)
             for command in commands:
@@ -70,8 +73,8 @@ def demo(ctx: typer.Context) -> None:
 
 
 @contextmanager
-def _compiling_ahead() -> Iterator[None]:
-    helper = get_context("spawn").Process(target=_run_ahead, daemon=True)
+def _compiling_ahead(run: Run) -> Iterator[None]:
+    helper = get_context("spawn").Process(target=_run_ahead, args=[run], daemon=True)
     helper.start()
     try:
         yield
@@ -80,9 +83,7 @@ def _compiling_ahead() -> Iterator[None]:
         helper.join()
 
 
-def _run_ahead() -> None:
-    from workbench.cli import app as program
-
+def _run_ahead(run: Run) -> None:
     with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
         for command in AHEAD:
-            program(["--db", "ahead.db", *shlex.split(command)], standalone_mode=False)
+            run(["--db", "ahead.db", *shlex.split(command)])

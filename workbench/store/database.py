@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from workbench.errors import Advice, Command, DatabaseError, NotFoundError, Option, WorkbenchError
-from workbench.store import engines, schema, unjudged
+from workbench.store import engines, marking, schema, unjudged
 from workbench.store.location import locate
 
 Check = Callable[[Connection], None]
@@ -160,12 +160,12 @@ class Database:
             self._refuse_if_read_only()
         with self._connection() as db, self._unchanged_meanwhile():
             engines.begin(db, write)
-            db.info.pop(unjudged.DUE, None)
+            db.info.pop(marking.DUE, None)
             while write and (checks := _provisos.get([])):
                 checks.pop()(db)
             yield db
             db.commit()
-            is_due = db.info.get(unjudged.DUE)
+            is_due = db.info.get(marking.DUE)
         if is_due:
             unjudged.catch_up(self)
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, select
 from workbench.errors import no_such
 from workbench.monitoring.licensing import Band, Terms, band_of
 from workbench.records import Licence
-from workbench.store import emitters, modes, unjudged
+from workbench.store import emitters, marking, modes
 from workbench.store.bulk import in_chunks, insert_rows, new_ids
 from workbench.store.tables import licences
 
@@ -80,4 +80,4 @@ def replace(
     ]
     insert_rows(db, licences, licence.keys(), rows)
     if old or new:
-        unjudged.mark_terms(db)
+        marking.mark_terms(db)

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Double, cast, func, or_, selec
 
 from workbench.pulses.listening import Listening, listening_of, merged, within
 from workbench.records import ListeningOrigin
-from workbench.store import unjudged
+from workbench.store import marking
 from workbench.store.bulk import insert_rows, new_ids, rows_with
 from workbench.store.sightings import Place
 from workbench.store.tables import listening, recognitions, runs
@@ -55,7 +55,7 @@ def save(db: Connection, run_id: int, place: Place, recording: str, blocks: Iter
     shared = {"run_id": run_id, "recording": recording, "removed": False, **place._asdict()}
     insert_rows(db, listening, ("id", "start_s", "length_s", "origin", "data"), rows, **shared)
     if rows and place.clock is None:
-        unjudged.mark_listening(db, place.site, min(row[1] for row in rows))
+        marking.mark_listening(db, place.site, min(row[1] for row in rows))
 
 
 def take_over(db: Connection, train_ids: Collection[int], place: Place) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, or_, select, update
 
-from workbench.store import decisions, sightings, unjudged
+from workbench.store import decisions, marking, sightings
 from workbench.store.bulk import in_chunks
 from workbench.store.journal import Entry
 from workbench.store.reviews import WITHDRAWN, follow_samples
@@ -68,7 +68,7 @@ def _change_quiet(db: Connection, removed: bool, which: Condition) -> list[int]:
     change = update(listening).where(quiet, listening.c.removed != removed).values(removed=removed)
     changed = db.execute(change.returning(*listening.c["run_id", "site", "start_s"])).all()
     for _, site, start_s in changed:  # A run that heard nothing is stored only if it has a date.
-        unjudged.mark_listening(db, site, start_s)
+        marking.mark_listening(db, site, start_s)
     return sorted({row.run_id for row in changed})
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 from workbench.pri import Emitter, GroupPulse, Mode
 from workbench.pri.values import bands_of
 from workbench.records import Data
-from workbench.store import unjudged
+from workbench.store import marking
 from workbench.store.bulk import in_chunks, insert_rows, new_ids, rows_with, user
 from workbench.store.emitters import Stored
 from workbench.store.imports import known_as
@@ -74,7 +74,7 @@ def save(db: Connection, revisions: Sequence[Revision], path: str | None = None)
     )
     _save_modes(db, changes)
     for chunk in in_chunks(ids):
-        unjudged.mark_terms(db, tracks.c.emitter_id.in_(chunk))
+        marking.mark_terms(db, tracks.c.emitter_id.in_(chunk))
     return ids
 
 

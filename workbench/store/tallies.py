@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, case, select
 
-from workbench.store import unjudged
+from workbench.store import marking
 from workbench.store.bulk import rows_with, update_rows
 from workbench.store.tables import modes, recognitions, track_trains, tracks
 from workbench.text.times import moment_of
@@ -84,17 +84,17 @@ def recount(db: Connection, train_ids: Iterable[int], moves: Mapping[int, int | 
     update_rows(db, track_trains, ("train_id", "track_id", "counted_id"), rows)
     if added or dropped:
         _restate(db, added.keys() | dropped.keys(), added, dropped)
-    unjudged.mark_trains(db, changed_s)
+    marking.mark_trains(db, changed_s)
     for site, since_s in heard_s.items():
-        unjudged.mark_listening(db, site, since_s)
+        marking.mark_listening(db, site, since_s)
     for site, since_s in moved_s.items():
-        unjudged.mark_compared(db, site, since_s)
+        marking.mark_compared(db, site, since_s)
 
 
 def restate(db: Connection, track_id: int) -> None:
     """Work out a track's verdict and figures again, after a decision about it."""
     _restate(db, [track_id], {}, {})
-    unjudged.mark_terms(db, tracks.c.id == track_id)
+    marking.mark_terms(db, tracks.c.id == track_id)
 
 
 def count_carriers(db: Connection, most: int) -> int:
@@ -108,7 +108,6 @@ def count_carriers(db: Connection, most: int) -> int:
         tally |= carrier_sums(signatures_of(db.execute(COUNTED.where(member.track_id == track.id)).all()))
         update_rows(db, tracks, ("id", "tally"), [(track.id, [tally, wording])])
         restate(db, track.id)
-        unjudged.put_off(db)
     return len(found)
 
 

@@ -20,6 +20,7 @@ def give_tracks(database: Database, tables: bool, progress: Progress) -> int:
     """A few trains at a time, so that it may be stopped and taken up again. Gives how many there were."""
     while True:
         with database.writing() as db:
+            unjudged.put_off(db)
             if not tallies.count_carriers(db, TRACKS_AT_ONCE):
                 break
     with database.reading() as db:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from workbench.errors import Message, Option, WorkbenchError, no_such
-from workbench.library.comparing.experiments import experiment_for, has_samples
 from workbench.library.comparing.options import (
     OF_RECORDINGS,
     PAPER_OPTIONS,
@@ -29,10 +28,7 @@ from workbench.reading import TableReading
 
 if TYPE_CHECKING:
     from workbench.evaluation import RecordingResult, Result
-    from workbench.evaluation.trials import Methods
     from workbench.library.options import RecordingTrials, Trials
-
-    Experiment = Callable[[Methods, Mapping[str, Sequence[Any]]], list[Result]]
 
 DEFAULT_PAIRS = ("pri-match", "mean-shift:interval-tree")
 
@@ -83,6 +79,7 @@ def compare_models(
 ) -> list[Result]:
     """Each is taught afresh, and tested on the same simulated trains, or on `held_out` samples."""
     from workbench.evaluation import Condition
+    from workbench.library.comparing.experiments import has_samples
 
     if held_out and not has_samples(workspace):
         raise WorkbenchError("The library has no samples to hold out. Add some, or test on simulated trains.")
@@ -175,6 +172,7 @@ def _evaluate_trains(
 ) -> list[Result]:
     from workbench.evaluation import Condition
     from workbench.evaluation.pairs import methods_of, pairs_of, variants_of
+    from workbench.library.comparing.experiments import experiment_for
 
     pairs, settings, swept = pairs_of(workspace.plugins, pairs), settings or {}, sweeps_of(sweeps)
     methods = methods_of(workspace.plugins, pairs, settings)

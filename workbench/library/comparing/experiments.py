@@ -1,12 +1,22 @@
 """Which trains `evaluate` teaches and tests: simulated ones, the samples, or files."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from workbench.errors import WorkbenchError
+from workbench.evaluation import Condition, Result
+from workbench.evaluation.held_out import evaluate_held_out, evaluate_on
+from workbench.evaluation.sweeps import evaluate_simulated, sweep_points
+from workbench.evaluation.trials import Methods, times_alone, without_bands
+from workbench.intake.intercepts import Intercepts
+from workbench.library.comparing.inputs import (
+    dataset_in,
+    dataset_of,
+    labelled_test,
+    labelled_with_text,
+    modes_in,
+)
 from workbench.library.comparing.options import (
     OF_SAMPLES,
     WITHOUT_TEST,
@@ -16,27 +26,19 @@ from workbench.library.comparing.options import (
 )
 from workbench.library.keywords import Pulses
 from workbench.library.sources import read_pulses
+from workbench.library.training.labelling import with_labels
+from workbench.library.training.training_set import check_top_up
 from workbench.library.workspace import Workspace
 from workbench.reading import Reading, TableReading
 from workbench.store import samples
 
-if TYPE_CHECKING:
-    from workbench.evaluation import Result
-    from workbench.evaluation.trials import Methods
-    from workbench.intake.intercepts import Intercepts
-
-    Experiment = Callable[[Methods, Mapping[str, Sequence[Any]]], list[Result]]
+Experiment = Callable[[Methods, Mapping[str, Sequence[Any]]], list[Result]]
 
 
 def experiment_for(
     workspace: Workspace, swept: bool, *, times_only: bool = False, repeats: int, seed: int, **options: Any
 ) -> Experiment:
     """A function that tests methods, along any sweeps of the conditions."""
-    from workbench.evaluation import Condition
-    from workbench.evaluation.sweeps import evaluate_simulated, sweep_points
-    from workbench.evaluation.trials import without_bands
-    from workbench.library.comparing.inputs import modes_in
-
     check_seed(seed)
     condition = {name: options.pop(name) for name in Condition.model_fields if name in options}
     brought = options.keys() & {"train", "test"}
@@ -72,16 +74,6 @@ def _recorded_experiment(
     top_up: int | None = None,
     **options: Any,
 ) -> Experiment:
-    from workbench.evaluation.held_out import evaluate_held_out, evaluate_on
-    from workbench.evaluation.trials import times_alone
-    from workbench.library.comparing.inputs import (
-        dataset_in,
-        dataset_of,
-        labelled_test,
-        labelled_with_text,
-    )
-    from workbench.library.training.labelling import with_labels
-    from workbench.library.training.training_set import check_top_up
 
     def read(pulses: Pulses, labels: str) -> list[Intercepts]:
         return with_labels(

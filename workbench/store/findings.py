@@ -11,7 +11,7 @@ from workbench.filters import FindingFilters
 from workbench.records import Finding, FindingKind
 from workbench.store import licences
 from workbench.store.bulk import in_chunks, insert_rows, new_ids, rows_with, update_rows, user
-from workbench.store.filters import count_up_to, heir
+from workbench.store.filters import heir
 from workbench.store.keywords import stated
 from workbench.store.tables import emitters, findings, tracks
 from workbench.text.times import moment_of, now, period_of
@@ -51,10 +51,6 @@ def find(
     if after is not None:
         return _read(db.execute(query.where(finding.id > after).order_by(finding.id)))
     return _read(db.execute(query.order_by(finding.at.desc(), finding.id.desc())))[::-1]
-
-
-def count(db: Connection, filters: FindingFilters, most: int | None = None) -> int:
-    return count_up_to(db, ROWS.with_only_columns(finding.id).where(*_conditions(db, filters)), most)
 
 
 def dismiss(db: Connection, ids: Sequence[int], dismissed: bool) -> list[Finding]:

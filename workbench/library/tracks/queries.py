@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Unpack
 
 from workbench.filters import Times, TrackFilters
 from workbench.library.keywords import Place
-from workbench.library.tracks.reporting import report_of
 from workbench.library.tracks.spells import spells_in
 from workbench.library.workspace import Workspace
 from workbench.records import Decision, FileOutcome, Report, Spell, Track
@@ -71,6 +70,8 @@ def track_decisions(workspace: Workspace, id: int) -> list[Decision]:
 
 def report(workspace: Workspace, **filters: Unpack[TrackFilters]) -> Report:
     """The findings of a span, and who was on the air. `new_since` only says who counts as new."""
+    from workbench.library.tracks.reporting import report_of
+
     new_since = filters.pop("new_since", None)
     with workspace.database.reading() as db:
         return report_of(db, filters, new_since)

@@ -105,18 +105,19 @@ def test_another_sites_radars_do_not_show_the_gain(roof):
     assert changes(roof) == [("level", -40, -30)] * 2
 
 
-def test_a_level_is_judged_again_when_the_other_radars_come_go_or_are_split(roof):
+def test_a_level_is_judged_again_when_the_other_radars_come_go_or_are_split(library):
+    library.add_emitter("weather", pri=1000, rf="5600..5650", pw=1)
     own, other = stepping((10, 10), [*FIRST, *range(DAY, DAY + 15)])
-    hear(roof, own)
-    (alone,) = roof.findings(kind="level")
-    run = hear(roof, other)[0].run
-    assert roof.findings(kind="level") == []
-    roof.split_track(2, at="2026-12-02")
-    assert roof.findings(kind="level") == [alone]
-    roof.undo_track(2)
-    assert roof.findings(kind="level") == []
-    roof.remove_recognitions(run=run)
-    assert roof.findings(kind="level") == [alone]
+    hear(library, own)
+    (alone,) = library.findings(kind="level")
+    run = hear(library, other)[0].run
+    assert library.findings(kind="level") == []
+    library.split_track(2, at="2026-12-02")
+    assert library.findings(kind="level") == [alone]
+    library.undo_track(2)
+    assert library.findings(kind="level") == []
+    library.remove_recognitions(run=run)
+    assert library.findings(kind="level") == [alone]
 
 
 @pytest.mark.parametrize(("steps_db", "count"), [((-10, -10), 0), ((-10, 0), 1)])

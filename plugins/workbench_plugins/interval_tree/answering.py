@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from workbench.compiled import kernel, spread
+from workbench.compiled import inner, kernel, spread
 from workbench.plugin import NOBODY, Predictions, State, Vectors
 from workbench.plugin.predictions import MOST_CANDIDATES
 from workbench.pulses import Floats, Ints
@@ -31,7 +31,7 @@ def answer(state: State, vectors: Vectors, radius: float, cross_check: bool) -> 
         strays = np.where(strays < 0, overshoots(vectors, state["ceilings"][classes[:, 0]]), strays)
 
     unknown, close = strays >= 0, scores[:, 0] < CLEAR_LEAD * scores[:, 1]
-    verdicts = np.where(unknown, "unknown", np.where(close, "ambiguous", "match"))
+    verdicts = np.array(["match", "ambiguous", "unknown"], object)[np.where(unknown, 2, close)]
     reasons = np.where(close, np.array("several emitters fit about equally", object), np.array(None))
     for row in np.flatnonzero(unknown).tolist():
         reasons[row] = _why_unknown(vectors[row], strays[row])
@@ -61,25 +61,27 @@ def _rank(
     """Each vector's best classes, their chances, and the place of a value that makes it unknown (or -1)."""
     count, pending = len(offsets) - 1, np.empty(len(tree.parent), np.int64)
     classes, scores = np.full((count, MOST_CANDIDATES), NOBODY), np.full((count, MOST_CANDIDATES), np.nan)
-    strays = np.zeros(count, np.int64)
+    strays, shares, likelihoods = np.zeros(count, np.int64), np.empty(class_count), np.empty(class_count)
     for row in range(count):
         first, stop = offsets[row], offsets[row + 1]
         if first == stop or tree.children[0] == 0:
             continue
-        shares = np.zeros(class_count)
+        shares.fill(0)
         strays[row] = walk(tree, values[first:stop], radius, shares, pending)
         if len(cells):
-            unfamiliar, typical = _cross_check(repertoire, cells[first:stop], radius, shares)
+            unfamiliar, typical = _cross_check(repertoire, cells[first:stop], radius, shares, likelihoods)
             if typical or strays[row] < 0:  # A typical vector leaves the tree only because its order is new.
                 strays[row] = unfamiliar
         _keep_best(shares, classes[row], scores[row])
     return classes, scores, strays
 
 
-@kernel
-def _cross_check(repertoire: Repertoire, cells: Ints, radius: float, shares: Floats) -> tuple[int, bool]:
+@inner
+def _cross_check(
+    repertoire: Repertoire, cells: Ints, radius: float, shares: Floats, likelihoods: Floats
+) -> tuple[int, bool]:
     """Deal the shares out again by likelihood. Gives what else `weigh` says of the best class."""
-    likelihoods, best, finding, held = np.empty(len(shares)), -np.inf, (-1, False), 0.0
+    best, finding, held = -np.inf, (-1, False), 0.0
     for owner, share in enumerate(shares):
         if share > 0:
             likelihood, unfamiliar, typical = weigh(repertoire, owner, cells, radius)
@@ -97,7 +99,7 @@ def _cross_check(repertoire: Repertoire, cells: Ints, radius: float, shares: Flo
     return finding
 
 
-@kernel
+@inner
 def _keep_best(shares: Floats, classes: Ints, scores: Floats) -> None:
     """Fill in the largest shares, best first. Of equals, the lower class comes first."""
     for owner, share in enumerate(shares):

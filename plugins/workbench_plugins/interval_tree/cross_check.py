@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.compiled import kernel
+from workbench.compiled import inner
 from workbench.plugin import State, Vectors
 from workbench.pulses import Floats, Ints
 from workbench_plugins.interval_tree.tree import UNMEASURED, Indices, Values, ordinal
@@ -71,7 +71,7 @@ def _leading_cells(vectors: Vectors, classes: Ints, class_count: int) -> Ints:
     return leading
 
 
-@kernel
+@inner
 def weigh(repertoire: Repertoire, owner: int, cells: Ints, radius: float) -> tuple[float, int, bool]:
     """The log-likelihood of a vector's cells, as a Poisson process with the rates that this class showed.
 
@@ -99,7 +99,7 @@ def weigh(repertoire: Repertoire, owner: int, cells: Ints, radius: float) -> tup
     return likelihood, stray, usual >= TYPICAL_SHARE * repertoire.mean_lengths[owner]
 
 
-@kernel
+@inner
 def _lacks_leader(repertoire: Repertoire, owner: int, cells: Ints, reach: int) -> bool:
     """Parts a fixed PRI from a stagger of that frame, whose lost pulses give it all the same values."""
     leader = repertoire.leading_cells[owner]
@@ -110,7 +110,7 @@ def _lacks_leader(repertoire: Repertoire, owner: int, cells: Ints, reach: int) -
     return measured and _rate(repertoire, owner, leader, reach)[1] >= NEARLY_ALWAYS
 
 
-@kernel
+@inner
 def _rate(repertoire: Repertoire, owner: int, cell: int, reach: int) -> tuple[float, float]:
     """How often a class shows a value at about this cell, and how often anywhere within reach of it."""
     row = repertoire.shown_offsets[owner]

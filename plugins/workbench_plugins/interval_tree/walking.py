@@ -2,7 +2,7 @@
 
 import math
 
-from workbench.compiled import kernel
+from workbench.compiled import inner
 from workbench.pulses import Floats, Ints
 from workbench_plugins.interval_tree.tree import END, UNMEASURED, Tree, Values
 
@@ -10,7 +10,7 @@ from workbench_plugins.interval_tree.tree import END, UNMEASURED, Tree, Values
 PARENT_VOTES = 1.0
 
 
-@kernel
+@inner
 def walk(tree: Tree, vector: Values, radius: float, shares: Floats, pending: Ints) -> int:
     """Put each class's share of where the vector ends up in `shares`. `pending` is room to work in.
 
@@ -45,7 +45,7 @@ def walk(tree: Tree, vector: Values, radius: float, shares: Floats, pending: Int
     return -1 if arrived else stray
 
 
-@kernel
+@inner
 def _nearest(tree: Tree, first: int, stop: int, value: float) -> tuple[int, float]:
     """The child whose interval is nearest to the value, and how far off it is."""
     left, right = first, stop - 1
@@ -62,7 +62,7 @@ def _nearest(tree: Tree, first: int, stop: int, value: float) -> tuple[int, floa
     return left, max(tree.low[left] - value, value - tree.high[left])
 
 
-@kernel
+@inner
 def _credit(tree: Tree, node: int, shares: Floats) -> None:
     """Add the shares at a node, each blended with those on the way to it."""
     weight = 1.0

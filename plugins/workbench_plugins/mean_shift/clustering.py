@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.compiled import kernel, spread
-from workbench.pulses import Floats, Ints, Trains, offsets_of
-from workbench_plugins.mean_shift.grid import Grid, file_intervals, reach
-from workbench_plugins.mean_shift.window import Rules, radius_at, shift, shift_plain
+from workbench.compiled import inner, kernel, spread
+from workbench.pulses import Flags, Floats, Ints, Trains, offsets_of
+from workbench_plugins.mean_shift.grid import Filed, Grid, Rules, file_intervals
+from workbench_plugins.mean_shift.window import radius_at, reach, shift, shift_plain
 
 JOINT_RADII = {"rf_mhz": 0.005, "pw_us": 0.2}  # Fractions, as wide as a single value in a library file.
 MOST_CLUSTERS = 32  # More than any stagger has levels that a radius can tell apart.
@@ -32,43 +32,52 @@ def find_clusters(trains: Trains, rules: Rules, joint: Sequence[str] = ()) -> Cl
     others = np.array([trains.measured(name) for name in joint]).reshape(len(joint), len(trains.toa_us))
     radii = np.array([rules.radius, *(JOINT_RADII[name] for name in joint)])
     toa_us, grid = np.ascontiguousarray(trains.toa_us), Grid.of(rules)
-    parts = spread(
-        lambda first, stop: _cluster_trains(
-            toa_us, others, trains.offsets[first : stop + 1], radii, rules, grid
-        ),
-        trains.offsets,
-        grain=200_000,
-    )
+
+    def work(first: int, stop: int) -> tuple[Floats, Ints]:
+        offsets = trains.offsets[first : stop + 1]
+        filed = Filed.with_room(np.diff(offsets).max(initial=0), len(radii), rules, grid)
+        return _cluster_trains(toa_us, others, offsets, radii, rules, grid, filed)
+
+    parts = spread(work, trains.offsets, grain=200_000)
     rows, counts = (np.concatenate(column) for column in zip(*parts, strict=True))
     return Clusters(rows[:, :-1], rows[:, -1], offsets_of(counts))
 
 
 @kernel
 def _cluster_trains(
-    toa_us: Floats, others: Floats, offsets: Ints, radii: Floats, rules: Rules, grid: Grid
+    toa_us: Floats, others: Floats, offsets: Ints, radii: Floats, rules: Rules, grid: Grid, filed: Filed
 ) -> tuple[Floats, Ints]:
     """A row (centre, members) for each cluster, and the number of clusters in each train."""
-    counts = np.empty(len(offsets) - 1, np.int64)
+    counts, room = np.empty(len(offsets) - 1, np.int64), len(filed.cells)
     rows, used = np.empty((len(counts) * MOST_CLUSTERS + 1, len(radii) + 1)), 0
+    work = np.empty(room, np.bool_), np.empty(room), np.empty(len(radii) + 1)
     for train in range(len(counts)):
         first, stop = offsets[train], offsets[train + 1]
-        points, starts, total_us = file_intervals(toa_us[first:stop], others, first, rules, grid)
-        counts[train] = _cluster(points, starts, total_us, radii, rules, grid, rows[used:])
+        starts = filed.starts[: file_intervals(filed, toa_us[first:stop], others, first, rules, grid)]
+        counts[train] = _cluster(filed, starts, radii, rules, grid, work, rows[used:])
         used += counts[train]
     return rows[:used], counts
 
 
-@kernel
+@inner
 def _cluster(
-    points: Floats, starts: Ints, total_us: float, radii: Floats, rules: Rules, grid: Grid, rows: Floats
+    filed: Filed,
+    starts: Ints,
+    radii: Floats,
+    rules: Rules,
+    grid: Grid,
+    work: tuple[Flags, Floats, Floats],
+    rows: Floats,
 ) -> int:
     """Shift a window from each point that none has yet covered. Fills `rows`, and returns how many."""
-    size, plain = points.shape[1], len(radii) == 1 and not rules.gaussian
+    points, size, plain = filed.points, starts[-1], len(radii) == 1 and not rules.gaussian
     fewest = max(rules.min_share * size, FEWEST_MEMBERS)  # Eq. 6.
-    covered, weights = np.zeros(size, np.bool_), np.empty(size)
-    found, count = np.empty(len(radii) + 1), 0
-    for seed in range(0, size, 1 + size // MOST_SEEDS):
-        if covered[seed]:
+    covered, weights, found = work
+    covered_us, count = 0.0, 0  # The seeds ascend, so plain windows need only say how high they have been.
+    for point in range(size):
+        covered[point] = False
+    for seed in range(np.uint64(0), np.uint64(size), np.uint64(1 + size // MOST_SEEDS)):
+        if points[0, seed] <= covered_us or covered[seed]:
             continue
         first, stop = reach(starts, points[0, seed], rules, grid)
         if stop - first < fewest:
@@ -77,18 +86,19 @@ def _cluster(
             found[axis] = points[axis, seed]
         for _ in range(MOST_SHIFTS):
             if plain:
-                settled = shift_plain(points, first, stop, rules, covered, found)
+                covered_us = max(covered_us, found[0] + radius_at(found[0], rules))
+                settled = shift_plain(filed, starts, rules, grid, found)
             else:
+                first, stop = reach(starts, found[0], rules, grid)
                 settled = shift(points, first, stop, radii, rules, covered, weights, found)
             if settled:
                 break
-            first, stop = reach(starts, found[0], rules, grid)
-        if found[-1] >= fewest and _stands_out(found[0], found[-1], size, total_us, rules):
+        if found[-1] >= fewest and _stands_out(found[0], found[-1], size, filed.running_us[size], rules):
             count = _rank(found, rows, count, radii, rules)
     return count
 
 
-@kernel
+@inner
 def _stands_out(centre_us: float, members: float, size: int, total_us: float, rules: Rules) -> bool:
     """Whether a window holds more than random pulses at the train's rate would give (Poisson deviance)."""
     rate = size / total_us
@@ -97,7 +107,7 @@ def _stands_out(centre_us: float, members: float, size: int, total_us: float, ru
     return rules.clutter_sigmas == 0 or (members > expected and deviance >= rules.clutter_sigmas**2)
 
 
-@kernel
+@inner
 def _rank(found: Floats, rows: Floats, count: int, radii: Floats, rules: Rules) -> int:
     """Put a cluster in its place by members. Of two within one radius, the fuller stays."""
     for row in range(count):
@@ -119,7 +129,7 @@ def _rank(found: Floats, rows: Floats, count: int, radii: Floats, rules: Rules) 
     return min(kept + 1, MOST_CLUSTERS)
 
 
-@kernel
+@inner
 def _same(one: Floats, other: Floats, radii: Floats, rules: Rules) -> bool:
     same: bool = abs(one[0] - other[0]) <= radius_at(one[0], rules)
     for axis in range(1, len(radii)):

@@ -9,11 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.compiled import kernel
+from workbench.compiled import inner
 from workbench.pulses import Floats, Ints
-from workbench_plugins.mean_shift.window import Rules, radius_at
 
 CELLS_PER_RADIUS = 4  # Finer cells rule out more seeds by their count, but take longer to add up.
+
+
+class Rules(NamedTuple):
+    """The settings of `ClusteringExtractor`, in a form that a kernel can take."""
+
+    pri_min_us: float
+    pri_max_us: float
+    radius: float
+    min_radius_us: float
+    min_share: float
+    clutter_sigmas: float
+    gaussian: bool
 
 
 class Grid(NamedTuple):
@@ -33,48 +44,66 @@ class Grid(NamedTuple):
         )
 
 
-@kernel
-def _cell(interval_us: float, grid: Grid) -> int:
+class Filed(NamedTuple):
+    """Room for one train's intervals, in order of their cells."""
+
+    points: Floats
+    """Row 0 holds the intervals. Any further row is a column that is clustered with them."""
+    running_us: Floats
+    """The sum of the intervals before each."""
+    starts: Ints
+    """The first point of each cell."""
+    cells: Ints
+    """The cell of each interval, in the order heard."""
+
+    @classmethod
+    def with_room(cls, pulses: int, axes: int, rules: Rules, grid: Grid) -> "Filed":
+        starts = np.empty(cell_of(rules.pri_max_us, grid) + 3, np.int64)
+        return cls(np.empty((axes, pulses)), np.empty(pulses + 1), starts, np.empty(pulses, np.int64))
+
+
+@inner
+def cell_of(interval_us: float, grid: Grid) -> int:
     bits = np.float64(interval_us + grid.knee_us).view(np.int64)
     return max((int(bits) >> grid.dropped_bits) - grid.first_cell, 0)
 
 
-@kernel
-def file_intervals(
-    toa_us: Floats, others: Floats, first: int, rules: Rules, grid: Grid
-) -> tuple[Floats, Ints, float]:
-    """A train's intervals within the bounds (eq. 2) by cell, where each cell starts, and their sum.
+@inner
+def file_intervals(filed: Filed, toa_us: Floats, others: Floats, first: int, rules: Rules, grid: Grid) -> int:
+    """File a train's intervals that lie within the bounds (eq. 2). Gives how many starts are in use.
 
-    The intervals are row 0 of the points. The train begins at column `first` of `others`, the further rows.
+    The train begins at column `first` of `others`. Indices are unsigned, so that none is checked for sign.
     """
-    cells, last, total_us = np.empty(max(len(toa_us) - 1, 0), np.int64), 0, 0.0
-    for pulse in range(len(cells)):
-        interval_us = toa_us[pulse + 1] - toa_us[pulse]
-        cells[pulse] = -1
-        if rules.pri_min_us <= interval_us <= rules.pri_max_us:
-            cells[pulse] = _cell(interval_us, grid)
-            last, total_us = max(last, cells[pulse]), total_us + interval_us
-    starts, size = np.zeros(last + 2, np.int64), 0
-    for filed in cells:
-        if filed >= 0:
-            starts[filed] += 1
-    for cell in range(len(starts)):
+    points, running_us, starts, cells = filed
+    intervals, later_us, last = max(len(toa_us) - 1, 0), toa_us[1:], 0
+    for at in range(intervals):
+        interval_us = later_us[at] - toa_us[at]
+        is_within = (rules.pri_min_us <= interval_us) & (interval_us <= rules.pri_max_us)
+        cells[at] = cell_of(interval_us, grid) if is_within else -1
+        last = max(last, cells[at])
+    for cell in range(last + 2):
+        starts[cell] = 0
+    for at in range(intervals):
+        if cells[at] >= 0:
+            starts[np.uint64(cells[at])] += 1
+    size = 0
+    for cell in range(last + 2):
         size += starts[cell]
         starts[cell] = size
-    points = np.empty((1 + len(others), size))
-    for pulse in range(len(cells)):
-        cell = cells[pulse]
-        if cell >= 0:
-            point = starts[cell] = starts[cell] - 1
-            points[0, point] = toa_us[pulse + 1] - toa_us[pulse]
+    for at in range(intervals):
+        if cells[at] >= 0:
+            point = starts[np.uint64(cells[at])] = starts[np.uint64(cells[at])] - 1
+            points[0, np.uint64(point)] = later_us[at] - toa_us[at]
             for axis in range(len(others)):
-                points[axis + 1, point] = others[axis, first + pulse + 1]
-    return points, starts, total_us
+                points[axis + 1, point] = others[axis, first + at + 1]
+    total_us = running_us[0] = 0.0
+    for point in range(size):
+        total_us = running_us[point + 1] = total_us + points[0, point]
+    return last + 2
 
 
-@kernel
-def reach(starts: Ints, centre_us: float, rules: Rules, grid: Grid) -> tuple[int, int]:
-    """The run of points in the cells that a window touches."""
-    radius_us = radius_at(centre_us, rules)
-    beyond = min(_cell(centre_us + radius_us, grid) + 1, len(starts) - 1)
-    return starts[_cell(centre_us - radius_us, grid)], starts[beyond]
+@inner
+def cell_run(starts: Ints, interval_us: float, grid: Grid) -> tuple[int, int]:
+    """The run of points in the cell of this interval. It is empty beyond the last cell."""
+    cell, last = cell_of(interval_us, grid), len(starts) - 1
+    return starts[np.uint64(min(cell, last))], starts[np.uint64(min(cell + 1, last))]

@@ -51,7 +51,7 @@ class ClusteringExtractor(Extractor):
 
     def clusters(self, trains: Trains, joint: bool = False) -> "Clusters":
         from workbench_plugins.mean_shift.clustering import find_clusters
-        from workbench_plugins.mean_shift.window import Rules
+        from workbench_plugins.mean_shift.grid import Rules
 
         numbers = self.model_dump(include=set(Rules._fields))
         rules = Rules(**numbers, gaussian=self.kernel == "gaussian")

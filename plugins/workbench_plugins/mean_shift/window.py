@@ -1,49 +1,48 @@
 """One window of the mean shift, and how it moves (doi:10.3390/rs14184468, eqs. 3 and 4)."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.compiled import kernel
-from workbench.pulses import Floats
+from workbench.compiled import inner
+from workbench.pulses import Floats, Ints
+from workbench_plugins.mean_shift.grid import Filed, Grid, Rules, cell_run
 
 SETTLED = 1e-3  # A shift below this share of the radius is far below a centre's own error.
 
 
-class Rules(NamedTuple):
-    """The settings of `ClusteringExtractor`, in a form that a kernel can take."""
-
-    pri_min_us: float
-    pri_max_us: float
-    radius: float
-    min_radius_us: float
-    min_share: float
-    clutter_sigmas: float
-    gaussian: bool
-
-
-@kernel
+@inner
 def radius_at(interval_us: float, rules: Rules) -> float:
     return max(rules.radius * interval_us, rules.min_radius_us)
 
 
-@kernel
-def shift_plain(
-    points: Floats, first: int, stop: int, rules: Rules, covered: NDArray[np.bool_], found: Floats
-) -> bool:
-    """`shift` for a flat kernel on intervals alone. It is the default, and this has no branch."""
-    centre_us, radius_us, members, total_us = found[0], radius_at(found[0], rules), 0, 0.0
-    for point in range(np.uint64(first), np.uint64(stop)):  # Unsigned, so that no index is checked for sign.
-        inside = abs(points[0, point] - centre_us) <= radius_us
-        covered[point] |= inside
-        members, total_us = members + inside, total_us + inside * points[0, point]
-    found[0], found[1] = total_us / members, members
+@inner
+def reach(starts: Ints, centre_us: float, rules: Rules, grid: Grid) -> tuple[int, int]:
+    """The run of points in the cells that a window touches."""
+    radius_us = radius_at(centre_us, rules)
+    return cell_run(starts, centre_us - radius_us, grid)[0], cell_run(starts, centre_us + radius_us, grid)[1]
+
+
+@inner
+def shift_plain(filed: Filed, starts: Ints, rules: Rules, grid: Grid, found: Floats) -> bool:
+    """`shift` for a flat kernel on intervals alone, which is the default.
+
+    The running sum gives the total of the cells that the window touches. Only its two end cells are read.
+    """
+    centre_us, radius_us = found[0], radius_at(found[0], rules)
+    first, inner_first = cell_run(starts, centre_us - radius_us, grid)
+    inner_stop, stop = cell_run(starts, centre_us + radius_us, grid)
+    members, total_us = stop - first, filed.running_us[stop] - filed.running_us[first]
+    for edge in ((first, inner_first), (max(inner_first, inner_stop), stop)):
+        for point in range(np.uint64(edge[0]), np.uint64(edge[1])):
+            outside = abs(filed.points[0, point] - centre_us) > radius_us
+            members, total_us = members - outside, total_us - outside * filed.points[0, point]
+    found[0], found[1] = total_us / members if members else math.nan, members
     return not abs(found[0] - centre_us) > SETTLED * radius_us
 
 
-@kernel
+@inner
 def shift(
     points: Floats,
     first: int,

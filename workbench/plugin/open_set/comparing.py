@@ -65,12 +65,13 @@ def _best_template(templates: Templates, emitter: int, toa_us: Floats, tally: Ta
     counts, cells, weights, starts = tally.counts, templates.cells, templates.weights, templates.cell_offsets
     stands_out, best = False, 0.0
     for template in range(templates.template_offsets[emitter], templates.template_offsets[emitter + 1]):
-        product = np.float32(0)
+        one = two = three = np.float32(0)  # Sums that take turns, so that no addition waits for the last.
         for entry in range(np.uint64(starts[template]), np.uint64(starts[template + 1])):
-            product += weights[entry] * counts[np.uint64(cells[entry])]
-        alike = min(likeness(float(product), energy), 1.0)
+            one, two, three = two, three, one + weights[entry] * counts[np.uint64(cells[entry])]
+        product = float(one + two + three)
+        alike = min(likeness(product, energy), 1.0)
         if pairs >= FEWEST_PAIRS and (alike > best or not stands_out):
-            surprise = _surprise(float(product), pairs, templates.chance[template])
+            surprise = _surprise(product, pairs, templates.chance[template])
             if templates.shapeless[emitter] or surprise >= LEAST_SURPRISE:
                 stands_out, best = True, alike
             elif not stands_out:

@@ -130,10 +130,13 @@ def _without(said: Predictions, dropped: Flags) -> Predictions:
     """Each row without these candidates. The others move up."""
     if not dropped.any():
         return said
-    order = dropped.argsort(axis=1, kind="stable")
+    rows = np.flatnonzero(dropped.any(axis=1))
+    order = dropped[rows].argsort(axis=1, kind="stable")
 
     def closed_up(matrix: NDArray[Any], filling: float) -> NDArray[Any]:
-        return np.take_along_axis(np.where(dropped, filling, matrix), order, axis=1)
+        closed = np.where(dropped, filling, matrix)
+        closed[rows] = np.take_along_axis(closed[rows], order, axis=1)
+        return closed
 
     return replace(
         said,

@@ -1,6 +1,6 @@
 """What a receiver does to a train."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from workbench.errors import WorkbenchError
 
@@ -31,5 +31,5 @@ class Noise:
         """Every field as a (lowest, highest) pair."""
         return {
             name: (value[0], value[1]) if isinstance(value, tuple | list) else (value, value)
-            for name, value in asdict(self).items()
+            for name, value in vars(self).items()
         }

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from workbench.compiled import kernel
 from workbench.pri.choices import PAUSE, SHORTEST_STEP, UnitGroup, unit_jitters
 from workbench.pri.emitter import Mode
 from workbench.pri.noise import Noise
 from workbench.pri.values import MOST_BANDS, bounds
-from workbench.pulses import Floats, Ints, Trains, offsets_of
+from workbench.pulses import Flags, Floats, Ints, Trains, offsets_of
 
 RF_ERROR_MHZ = 1.0  # Below 1 GHz, it is a thousandth of the carrier.
 PW_ERROR = 0.03  # A fraction of the width.
@@ -49,10 +48,11 @@ def simulate(mode: Mode, count: int = 1, noise: Noise | None = None, seed: int |
     rf_mhz = pw_us = None
     if mode.rf_bands:
         rf_mhz = sent_mhz[like] if mode.group else _one_value_a_train(rng, mode.rf_bands, lengths)
-        rf_mhz = _measured_carriers(rng, rf_mhz, genuine)
+        error_mhz = np.minimum(RF_ERROR_MHZ, rf_mhz / 1000)
+        rf_mhz += np.where(genuine, error_mhz, CLUTTER_RF_SPREAD * rf_mhz) * _errors(rng, genuine)
     if mode.pw_bands:
         pw_us = sent_pw_us[like] if mode.group else _one_value_a_train(rng, mode.pw_bands, lengths)
-        pw_us = _measured_widths(rng, pw_us, genuine)
+        pw_us *= np.exp(np.where(genuine, PW_ERROR, CLUTTER_PW_SPREAD) * _errors(rng, genuine))
     origin_ns = np.zeros(count, np.int64)
     return Trains(toa_us, rf_mhz=rf_mhz, pw_us=pw_us, offsets=offsets_of(lengths), origin_ns=origin_ns)
 
@@ -76,6 +76,7 @@ def _emit(
     for train in range(len(heard)):
         position, left = _anywhere_in_cycle(rng, repeats[train])
         now_us, stop, sent, jitter = 0.0, row + heard[train], 0, jitters[train]
+        burst_left = bursts[train]
         while row < stop:
             for member in range(group_size):
                 if row < stop and rng.random() >= missing[train]:
@@ -83,11 +84,14 @@ def _emit(
                     row += 1
             wander = 0.0 if jitter == 0 else rng.standard_normal() if gaussian else 2 * rng.random() - 1
             now_us += levels_us[train, position] * max(1 + jitter * wander, SHORTEST_STEP)
-            left, sent = left - 1, sent + 1
-            if sent % bursts[train] == 0:
+            left, burst_left, sent = left - 1, burst_left - 1, sent + 1
+            if burst_left == 0:
                 now_us += levels_us[train, position] * PAUSE * (1 + rng.random())
+                burst_left = bursts[train]
             if left == 0:
-                position = int(rng.random() * size) if random_order else (position + 1) % size
+                position = (
+                    int(rng.random() * size) if random_order else (position + 1) * (position + 1 < size)
+                )
                 left = repeats[train, position]
     return toa_us, numbers
 
@@ -117,7 +121,7 @@ def _in_groups(rng: np.random.Generator, mode: Mode, numbers: Ints, heard: Ints)
 
 def _add_clutter(
     rng: np.random.Generator, true_us: Floats, heard: Ints, lengths: Ints, margin_us: Floats
-) -> tuple[Floats, NDArray[np.bool_], Ints]:
+) -> tuple[Floats, Flags, Ints]:
     """All arrival times in order, which are genuine, and the row of `true_us` that each is or resembles.
 
     Clutter overhangs a train at both ends.
@@ -141,15 +145,9 @@ def _one_value_a_train(rng: np.random.Generator, bands: list[tuple[float, float]
     return np.repeat(rng.uniform(low, high), lengths)
 
 
-def _measured_carriers(rng: np.random.Generator, rf_mhz: Floats, genuine: NDArray[np.bool_]) -> Floats:
-    clutter_mhz = rf_mhz * (1 + CLUTTER_RF_SPREAD * rng.uniform(-1, 1, len(rf_mhz)))
-    return np.where(
-        genuine,
-        rf_mhz + np.minimum(RF_ERROR_MHZ, rf_mhz / 1000) * rng.standard_normal(len(rf_mhz)),
-        clutter_mhz,
-    )
-
-
-def _measured_widths(rng: np.random.Generator, pw_us: Floats, genuine: NDArray[np.bool_]) -> Floats:
-    clutter = rng.uniform(-CLUTTER_PW_SPREAD, CLUTTER_PW_SPREAD, len(pw_us))
-    return pw_us * np.exp(np.where(genuine, rng.normal(0, PW_ERROR, len(pw_us)), clutter))
+def _errors(rng: np.random.Generator, genuine: Flags) -> Floats:
+    """A standard normal value for each of the radar's pulses, and an even one within ±1 for each false one."""
+    errors, count = np.empty(len(genuine)), np.count_nonzero(genuine)
+    errors[np.flatnonzero(genuine)] = rng.standard_normal(count)
+    errors[np.flatnonzero(~genuine)] = rng.uniform(-1, 1, len(genuine) - count)
+    return errors

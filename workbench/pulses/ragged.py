@@ -10,7 +10,10 @@ Flags = NDArray[np.bool_]
 
 def offsets_of(lengths: ArrayLike) -> Ints:
     """The offsets of runs with these lengths."""
-    return np.concatenate([[0], np.cumsum(np.asarray(lengths, np.int64))])
+    counts = np.asarray(lengths, np.int64)
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    counts.cumsum(out=offsets[1:])
+    return offsets
 
 
 def rows_of(offsets: Ints, chosen: ArrayLike) -> tuple[Ints, Ints]:

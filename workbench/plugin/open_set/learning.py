@@ -1,7 +1,6 @@
 """Learning each emitter's templates, from its training trains alone."""
 
 import zlib
-from itertools import pairwise
 
 import numpy as np
 
@@ -31,12 +30,10 @@ def learn_templates(trains: Trains, labels: Ints) -> Templates:
     order = labels.argsort(kind="stable")
     known, starts = np.unique(labels[order], return_index=True)
     groups = zip(known.tolist(), np.split(order, starts[1:]), strict=False)
-    times = Trains(trains.toa_us, offsets=trains.offsets, origin_ns=trains.origin_ns)
-    return Templates.concat(_of_one_emitter(label, times.take(rows)) for label, rows in groups)
+    return Templates.concat(_of_one_emitter(label, _fair_draw(trains, rows)) for label, rows in groups)
 
 
-def _of_one_emitter(label: int, trains: Trains) -> Templates:
-    samples = _fair_draw(trains)
+def _of_one_emitter(label: int, samples: Trains) -> Templates:
     if _shapeless(samples):
         return _pooled(label, samples, RESOLUTIONS[-1:])._replace(shapeless=np.ones(1, np.int64))
     return _pooled(label, samples, RESOLUTIONS)
@@ -44,7 +41,6 @@ def _of_one_emitter(label: int, trains: Trains) -> Templates:
 
 def _shapeless(samples: Trains) -> bool:
     """Whether templates of half of the samples cannot tell the other half from random pulses."""
-
     if len(samples) < 2 or np.median(samples.lengths) < SHAPELESS_PULSES:
         return False
     gaps = [_poisson_gap(np.diff(samples[index].toa_us)) for index in range(min(len(samples), 5))]
@@ -64,10 +60,9 @@ def _poisson_gap(intervals_us: Floats) -> float:
 
 
 def _pooled(label: int, samples: Trains, resolutions: tuple[float, ...]) -> Templates:
-
     intervals_us = np.diff(samples.toa_us)
-    intervals_us = intervals_us[intervals_us > 0]
-    median_us = float(np.median(intervals_us)) if len(intervals_us) else KNEE_US
+    middle = len(intervals_us := intervals_us[intervals_us > 0]) // 2
+    median_us = float(np.partition(intervals_us, middle)[middle]) if len(intervals_us) else KNEE_US
     taught, allowed = Trains.concat([samples, _thinned(samples)]), max(LONE_SHARE * len(samples), FEW_LONE)
 
     # A mode with a range sends other intervals in each sample. Coarser cells then bridge the gaps.
@@ -111,9 +106,10 @@ def _by_pool_and_count(pools: Pools) -> Ints:
     return np.asarray(np.sort(keys | np.arange(len(keys))) & (1 << row_bits) - 1)
 
 
-def _fair_draw(trains: Trains) -> Trains:
-    """The arrival times of some of the trains, in an order that depends on their content alone."""
-    toas_us = [trains.toa_us[start:stop][:MOST_PULSES] for start, stop in pairwise(trains.offsets.tolist())]
+def _fair_draw(trains: Trains, rows: Ints) -> Trains:
+    """The arrival times of some of these trains, in an order that depends on their content alone."""
+    spans = zip(trains.offsets[rows].tolist(), trains.offsets[rows + 1].tolist(), strict=True)
+    toas_us = [trains.toa_us[start:stop][:MOST_PULSES] for start, stop in spans]
     toas_us = sorted(toas_us, key=lambda toa_us: zlib.crc32(toa_us.tobytes()))[:MOST_SAMPLES]
     offsets = offsets_of([len(toa_us) for toa_us in toas_us])
     return Trains(np.concatenate(toas_us), offsets=offsets, origin_ns=np.zeros(len(toas_us), np.int64))

@@ -63,7 +63,7 @@ def describe(
             scratch.fits[trial],
             scratch,
             max(TRIAL, 4 * scratch.fits[trial].size),
-            least_gain if turn else min(least_gain, 0.0),
+            least_gain if turn or fit.random_order else min(least_gain, 0.0),
         )
         if scratch.fits[trial].score < max(
             scratch.fits[best].score, least_gain * scratch.triggers.count * turn / 2
@@ -158,8 +158,9 @@ def refold(fit: Record, other: Record, scratch: Scratch, least: float) -> tuple[
             continue
         end = fit.level[link.level].position - link.left
         hits[end], frames = hits[end] + (link.steps <= FADE), frames + link.span_us / frame_us
-        for back in range(link.steps * (link.steps <= FADE)):
-            visits[(end - back) % size] += 1
+        position = end
+        for _ in range(link.steps * (link.steps <= FADE)):
+            visits[position], position = visits[position] + 1, (position or size) - 1
         for trigger in range(link.start + 1, link.end):
             after_us = triggers.toa_us[trigger] - triggers.toa_us[link.start]
             before_us = triggers.toa_us[link.end] - triggers.toa_us[trigger]
@@ -167,7 +168,7 @@ def refold(fit: Record, other: Record, scratch: Scratch, least: float) -> tuple[
                 phase = (
                     phases_us[end] - (link.span_us - after_us if after_us < before_us else before_us)
                 ) / frame_us
-                piles[int((phase - math.floor(phase)) * bins) % bins] += 1
+                piles[min(int((phase - math.floor(phase)) * bins), bins - 1)] += 1
                 extras += 1
 
     heard, kept, unheard, piled = min(fit.heard, 0.9), 0, 0.0, 0.0
@@ -186,16 +187,17 @@ def refold(fit: Record, other: Record, scratch: Scratch, least: float) -> tuple[
             unheard += max(evidence, 0.0)
     changed, place = kept < size, 0
     while place < bins and kept < MOST_LEVELS:
-        pile = piles[place] + piles[(place + 1) % bins]
-        tallest = (
-            piles[place] >= piles[(place + 2) % bins]
-            and piles[(place + 1) % bins] >= piles[(place - 1) % bins]
-        )
-        if pile > max(RARE * heard * frames, 1) and tallest:
+        one, two = piles[place], piles[place + 1 if place + 1 < bins else 0]
+        pile = one + two
+        if (
+            pile > max(RARE * heard * frames, 1)
+            and one >= piles[(place + 2) % bins]
+            and two >= piles[(place - 1) % bins]
+        ):
             evidence = surprise(pile - 1.0, 2 * extras / bins) - math.log(extras) - least - VALUE_COST
             if evidence > 0:
                 piled += evidence
-                _insert(phases_us, kept, (place + 0.5 + piles[(place + 1) % bins] / pile) * frame_us / bins)
+                _insert(phases_us, kept, (place + 0.5 + two / pile) * frame_us / bins)
                 kept, changed, place = kept + 1, True, place + 2
         place += 1
     if not (changed and kept):

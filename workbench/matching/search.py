@@ -140,7 +140,8 @@ def _search_train(
                 trial, least_gain = LONG_TRIAL * (turn < FEW_ENTRIES), 0.0
             if number == NONE or (trial < TRIAL and (findings[1].mode != NONE or turn > 1)):
                 break
-            for way in range(ways_to_start(index.modes[number])):
+            # A leader that has settled needs no second look. This stage is only to find a runner-up.
+            for way in range(ways_to_start(index.modes[number]) * (not settled or number != best.mode)):
                 fit, lead = scratch.fits[1 - leader], scratch.fits[leader]
                 fit.look = CAREFUL if stage == LAST_STAGE else look
                 _fit(fit, scratch, pulses, index, number, way, trial, least_gain)
@@ -183,7 +184,7 @@ def _trial_for(
         return TRIAL // 4, max(0.4 * gain, 0.0)
     if plain:
         return TRIAL, min(gain / 4, lead.least_gain - 0.1)
-    if kinds & USUAL and entries > FEW_ENTRIES and rank < 2 * CHANCE_RANKS[QUICK]:
+    if kinds & USUAL and (look or entries > FEW_ENTRIES) and rank < 2 * CHANCE_RANKS[QUICK]:
         return TRIAL * (1 + look), 0.0
     return TRIAL, -math.inf
 

@@ -146,7 +146,7 @@ def _one_value_a_train(rng: np.random.Generator, bands: list[tuple[float, float]
 
 
 def _errors(rng: np.random.Generator, genuine: Flags) -> Floats:
-    """A standard normal value for each of the radar's pulses, and an even one within ±1 for each false one."""
+    """Standard normal for the radar's own pulses, and uniform within ±1 for the false ones."""
     errors, count = np.empty(len(genuine)), np.count_nonzero(genuine)
     errors[np.flatnonzero(genuine)] = rng.standard_normal(count)
     errors[np.flatnonzero(~genuine)] = rng.uniform(-1, 1, len(genuine) - count)

@@ -207,6 +207,11 @@ def _step(tokens: Records, count: int, token: Record, fit: Record) -> int:
     elif token.steps and float(fit.size) ** (token.steps + 1) > MOST_SEQUENCES:
         _advance(token, fit, fit.mean_us, fit.level_var)
     else:
+        if float(fit.size) ** (token.steps + 2) > MOST_SEQUENCES and count < len(tokens):
+            # Their sums will be lumped, so one token goes on for them all.
+            tokens[count], token.extended = token, True
+            _advance(tokens[count], fit, fit.mean_us, fit.level_var)
+            tokens[count].reach_us, count = -math.inf, count + 1
         token.weight /= fit.size
         for number in range(1, min(fit.size, len(tokens) - count)):
             tokens[count] = token

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
-from workbench.errors import Advice, Message, Option, WorkbenchError
+from workbench.errors import Message, Option, WorkbenchError, leave_out
 from workbench.iq import Capture
 from workbench.iq.bands import from_real
 from workbench.iq.datatypes import TWELVE_BITS, component_type, numbers_in
@@ -53,9 +53,7 @@ def read_raw(
 ) -> Capture:
     """What is given counts before what the name says."""
     if path.suffix.lower() in NOT_RAW:
-        raise WorkbenchError(
-            f"a {path.suffix} file is not raw I/Q.", Advice("Leave %s out.", Option("--samples"))
-        )
+        raise WorkbenchError(f"a {path.suffix} file is not raw I/Q.", leave_out("--samples"))
     if is_stored := str(path) != "-" and not path.is_fifo():
         _refuse_a_header(path)
     name = named(path.name)
@@ -90,9 +88,7 @@ def _refuse_a_header(path: Path) -> None:
     with path.open("rb") as file:
         head = file.read(512)
     if is_sdriq(head):
-        raise WorkbenchError(
-            "it is an SDRangel recording, not raw I/Q.", Advice("Leave %s out.", Option("--samples"))
-        )
+        raise WorkbenchError("it is an SDRangel recording, not raw I/Q.", leave_out("--samples"))
     refuse_a_known_header(head)
 
 

@@ -5,7 +5,8 @@ from polars.testing import assert_frame_equal
 
 from tests.helpers import RADARS
 from workbench import WorkbenchError
-from workbench.pri import Emitter, parse_mode
+from workbench.pri import Emitter, Noise, parse_mode
+from workbench.pri.simulation import simulate
 from workbench.pri.typed import typed_mode
 from workbench.scenes import (
     CLUTTER,
@@ -130,6 +131,37 @@ def test_a_mode_with_a_burst_length_falls_silent_between_bursts():
     toa_us = scene.recording().pulses.toa_us
     assert set(np.diff(np.flatnonzero(np.diff(toa_us) > 1000))) == {18}
     assert scene.true_pulses_per_s * 20 == pytest.approx(len(toa_us), rel=0.03)
+
+
+def test_a_unit_keeps_its_burst_length_when_it_returns_to_a_mode():
+    bursting = parse_mode({"pri": {"kind": "fixed", "pri_us": 100}, "burst_pulses": "10..40"})
+    recording = Scene(
+        [Radar("a", [Stint(bursting, 0, 1), Stint(bursting, 2, 3)])] * 5, 3, PERFECT
+    ).recording()
+    pauses = [np.diff(recording.pulses.toa_us[recording.stints == stint]) > 1000 for stint in range(10)]
+    lengths = [set(np.diff(np.flatnonzero(each))) for each in pauses]
+    assert lengths[::2] == lengths[1::2]
+    assert len(set.union(*lengths)) > 1
+
+
+TIMINGS = {
+    **{name: mode(**pri) for name, pri in RADARS.items()},
+    "gaussian": mode(kind="fixed", pri_us=1000, jitter=0.1, jitter_shape="gaussian"),
+    "shuffled": mode(kind="staggered", levels_us=[700, 1000, 1600], order="random"),
+    "bursts": FAST.model_copy(update={"burst_pulses": 4}),
+}
+
+
+@pytest.mark.parametrize("timing", TIMINGS.values(), ids=TIMINGS)
+def test_a_train_and_a_recording_have_the_same_intervals_in_the_same_order(timing):
+    count = 50_000
+    train_us = simulate(timing, 1, Noise(pulses=count, missing=0, spurious=0, toa_error_us=0)).toa_us
+    recorded_us = Scene([Radar("a", [Stint(timing)])], train_us[-1] / 1e6, PERFECT).recording().pulses.toa_us
+    for lag in (1, 2, 5):  # The spans of several intervals depend on their order.
+        ours_us, theirs_us = (np.sort(each[lag:] - each[:-lag]) for each in (train_us, recorded_us))
+        edges_us = ours_us[::100] + 0.01  # A recording is rounded to the nanosecond.
+        ours, theirs = (each.searchsorted(edges_us) / len(each) for each in (ours_us, theirs_us))
+        assert ours == pytest.approx(theirs, abs=0.02)
 
 
 def test_a_group_keeps_its_turns_through_a_long_recording_however_it_is_cut():

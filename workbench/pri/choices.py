@@ -1,4 +1,4 @@
-"""What one simulated radar makes of the choices that its mode leaves open: its jitter and its group."""
+"""What a simulated radar makes of the choices that its mode leaves open, in trains and in recordings."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.pri.emitter import PW_SPREAD, Mode
 from workbench.pri.pattern import Pattern
-from workbench.pri.values import bands_of
+from workbench.pri.values import bands_of, bounds
 from workbench.pulses import Floats, Ints
 
 SHORTEST_STEP = 0.01  # Of the nominal interval: the tail of a Gaussian jitter must not turn time back.
@@ -21,10 +21,36 @@ OFFSET_DRAWS = 32  # Attempts at offsets that fit among the mode's carriers.
 Bands = list[tuple[float, float]]
 
 
-def unit_jitters(rng: np.random.Generator, pattern: Pattern, count: int) -> Floats:
-    """The jitter of each of `count` units. Only a range takes random numbers."""
-    least, most = ANY_JITTER if pattern.any_timing else (pattern.least_jitter, pattern.jitter)
-    return rng.uniform(least, most, count) if least < most else np.full(count, most)
+class Clocks(NamedTuple):
+    """The timing of some units in one mode: a row for each unit, and a column for each position."""
+
+    levels_us: Floats
+    repeats: Ints
+    bursts: Ints
+    """The triggers in a burst. 0 for a unit that never pauses."""
+    jitters: Floats
+
+    @classmethod
+    def drawn(cls, rng: np.random.Generator, mode: Mode, pattern: Pattern, errors: Floats) -> Self:
+        """A unit for each clock error, which runs from -1 to 1 across the tolerance of the mode's pattern."""
+        count, positions = len(errors), np.array(pattern.positions, np.float64)
+        levels_us = rng.uniform(positions[:, 0], positions[:, 1], (count, len(positions)))
+        fewest, most = positions[:, 2:].T.astype(np.int64)
+        repeats = rng.integers(fewest, most, levels_us.shape, endpoint=True)
+        bursts = np.zeros(count, np.int64)
+        if mode.burst_pulses:
+            shortest, longest = map(int, bounds(mode.burst_pulses))
+            bursts = rng.integers(shortest, longest, count, endpoint=True)
+        low, high = ANY_JITTER if pattern.any_timing else (pattern.least_jitter, pattern.jitter)
+        jitters = rng.uniform(low, high, count) if low < high else np.full(count, high)
+        return cls(levels_us * (1 + pattern.tolerance * errors[:, None]), repeats, bursts, jitters)
+
+
+def within(rng: np.random.Generator, bands: Bands, count: int) -> Floats:
+    """Carriers or widths, each from any one of the bands."""
+    which, where = rng.random((2, count))
+    low, high = np.array(bands)[(which * len(bands)).astype(np.int64)].T
+    return np.asarray(low + where * (high - low))
 
 
 def unit_bandwidth_mhz(rng: np.random.Generator, mode: Mode) -> float:

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.compiled import kernel
-from workbench.pri.choices import PAUSE, SHORTEST_STEP, UnitGroup, unit_jitters
+from workbench.pri.choices import PAUSE, SHORTEST_STEP, Clocks, UnitGroup, within
 from workbench.pri.emitter import Mode
 from workbench.pri.noise import Noise
-from workbench.pri.values import MOST_BANDS, bounds
+from workbench.pri.values import MOST_BANDS
 from workbench.pulses import Flags, Floats, Ints, Trains, offsets_of
 
 RF_ERROR_MHZ = 1.0  # Below 1 GHz, it is a thousandth of the carrier.
 PW_ERROR = 0.03  # A fraction of the width.
 CLUTTER_RF_SPREAD = 0.03  # Clutter that was sorted into a train lies near the radar, within this fraction,
 CLUTTER_PW_SPREAD = 1.0  # and within this natural log of its width.
-ENDLESS = 1 << 62
 
 
 def simulate(mode: Mode, count: int = 1, noise: Noise | None = None, seed: int | Sequence[int] = 0) -> Trains:
@@ -25,33 +24,21 @@ def simulate(mode: Mode, count: int = 1, noise: Noise | None = None, seed: int |
     lengths = rng.integers(int(fewest), int(most), count, endpoint=True)
     missing, spurious, error_us = (rng.uniform(low, high, count) for low, high in ranges.values())
     heard = np.maximum(np.rint(lengths / (1 + spurious)), 1).astype(np.int64)
-    scales = 1 + pattern.tolerance * rng.uniform(-1, 1, count)
-
-    positions = np.array(pattern.positions, np.float64)
-    levels_us = rng.uniform(positions[:, 0], positions[:, 1], (count, len(positions))) * scales[:, None]
-    fewest, most = positions[:, 2:].T.astype(np.int64)
-    repeats = rng.integers(fewest, most, levels_us.shape, endpoint=True)
-    bursts = np.full(count, ENDLESS)
-    if mode.burst_pulses:
-        shortest, longest = map(int, bounds(mode.burst_pulses))
-        bursts = rng.integers(shortest, longest, count, endpoint=True)
-    jitter, size = (unit_jitters(rng, pattern, count), pattern.gaussian), max(len(mode.group), 1)
-    true_us, numbers = _emit(
-        rng, levels_us, repeats, bursts, pattern.random_order, jitter, size, heard, missing
-    )
+    clocks, size = Clocks.drawn(rng, mode, pattern, rng.uniform(-1, 1, count)), max(len(mode.group), 1)
+    true_us, numbers = _emit(rng, *clocks, pattern.gaussian, pattern.random_order, size, heard, missing)
     if mode.group:
         delay_us, sent_mhz, sent_pw_us = _in_groups(rng, mode, numbers, heard)
         true_us += delay_us
     true_us += rng.standard_normal(len(true_us)) * np.repeat(error_us, heard)
-    toa_us, genuine, like = _add_clutter(rng, true_us, heard, lengths, levels_us.mean(axis=1))
+    toa_us, genuine, like = _add_clutter(rng, true_us, heard, lengths, clocks.levels_us.mean(axis=1))
 
     rf_mhz = pw_us = None
     if mode.rf_bands:
-        rf_mhz = sent_mhz[like] if mode.group else _one_value_a_train(rng, mode.rf_bands, lengths)
+        rf_mhz = sent_mhz[like] if mode.group else within(rng, mode.rf_bands, count).repeat(lengths)
         error_mhz = np.minimum(RF_ERROR_MHZ, rf_mhz / 1000)
         rf_mhz += np.where(genuine, error_mhz, CLUTTER_RF_SPREAD * rf_mhz) * _errors(rng, genuine)
     if mode.pw_bands:
-        pw_us = sent_pw_us[like] if mode.group else _one_value_a_train(rng, mode.pw_bands, lengths)
+        pw_us = sent_pw_us[like] if mode.group else within(rng, mode.pw_bands, count).repeat(lengths)
         pw_us *= np.exp(np.where(genuine, PW_ERROR, CLUTTER_PW_SPREAD) * _errors(rng, genuine))
     origin_ns = np.zeros(count, np.int64)
     return Trains(toa_us, rf_mhz=rf_mhz, pw_us=pw_us, offsets=offsets_of(lengths), origin_ns=origin_ns)
@@ -63,8 +50,9 @@ def _emit(
     levels_us: Floats,
     repeats: Ints,
     bursts: Ints,
+    jitters: Floats,
+    gaussian: bool,
     random_order: bool,
-    spread: tuple[Floats, bool],
     group_size: int,
     heard: Ints,
     missing: Floats,
@@ -72,7 +60,6 @@ def _emit(
     """Of each pulse that its train's receiver did not miss: its trigger's time, and its number as sent."""
     toa_us, row, size = np.empty(heard.sum()), 0, levels_us.shape[1]
     numbers = np.empty(len(toa_us), np.int64)
-    jitters, gaussian = spread
     for train in range(len(heard)):
         position, left = _anywhere_in_cycle(rng, repeats[train])
         now_us, stop, sent, jitter = 0.0, row + heard[train], 0, jitters[train]
@@ -138,11 +125,6 @@ def _add_clutter(
     toa_us = mixed_us.take(order + (np.arange(len(lengths)) * len(places)).repeat(lengths))
     toa_us -= toa_us[offsets_of(lengths)[:-1]].repeat(lengths)
     return toa_us, order < counts, offsets[:-1].repeat(lengths) + order % counts
-
-
-def _one_value_a_train(rng: np.random.Generator, bands: list[tuple[float, float]], lengths: Ints) -> Floats:
-    low, high = np.array(bands)[rng.integers(len(bands), size=len(lengths))].T
-    return np.repeat(rng.uniform(low, high), lengths)
 
 
 def _errors(rng: np.random.Generator, genuine: Flags) -> Floats:

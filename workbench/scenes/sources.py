@@ -9,16 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.pri import Mode, Pattern, bounds
+from workbench.pri import Mode, bounds
 from workbench.pri.choices import (
     ANY_RF_MHZ,
     PAUSE,
     SHORTEST_STEP,
+    Clocks,
     Firings,
     UnitGroup,
     any_width_us,
     unit_bandwidth_mhz,
-    unit_jitters,
+    within,
 )
 from workbench.pulses import Floats, Ints
 from workbench.scenes.radars import Radar, Stint
@@ -50,7 +51,7 @@ def heard_in_stint(
     fire = (_in_groups if stint.mode.group else _singly)(np.random.default_rng(tuning), radar, stint.mode)
     paths = [(0.0, radar.aoa_deg, 0.0), *([radar.reflection] if radar.reflection else []), *receiver.echoes]
     radar, count = radar.during(stint), 0
-    for triggers_us in _triggers(rng, stint, *_clock(stint.mode, seed, unit)):
+    for triggers_us in _triggers(rng, stint, seed, unit):
         # A reflection has the carrier and the width of the pulse that it repeats.
         hops = rng.integers(radar.channels * radar.widths, size=len(triggers_us))
         if radar.hop_s:
@@ -114,7 +115,7 @@ def expected_pulses(radar: Radar, stint: Stint, receiver: Receiver) -> float:
 
 def sent_pulses(stint: Stint) -> float:
     """About how many pulses the radar sends in the stint."""
-    burst = np.mean(_burst_bounds(stint.mode))
+    burst = np.mean(bounds(stint.mode.burst_pulses or 0))
     interval_us = np.mean(stint.mode.pri.pattern().cycle_us) * (1 + (1.5 * PAUSE / burst if burst else 0))
     return float((stint.stop_s - stint.start_s) * 1e6 / interval_us) * max(len(stint.mode.group), 1)
 
@@ -126,8 +127,8 @@ def joined(parts: list[Columns]) -> Columns:
 
 def _singly(rng: np.random.Generator, radar: Radar, mode: Mode) -> Transmitter:
     """Modes with the same bands get the same carriers and widths, as from one transmitter."""
-    carriers_mhz = _within(rng, mode.rf_bands or [ANY_RF_MHZ], radar.channels)
-    widths_us = _within(rng, mode.pw_bands or [any_width_us(mode)], radar.widths)
+    carriers_mhz = within(rng, mode.rf_bands or [ANY_RF_MHZ], radar.channels)
+    widths_us = within(rng, mode.pw_bands or [any_width_us(mode)], radar.widths)
     bandwidth_mhz = unit_bandwidth_mhz(rng, mode)
 
     def fire(_: Ints, hops: Ints) -> Firings:
@@ -145,49 +146,31 @@ def _in_groups(rng: np.random.Generator, radar: Radar, mode: Mode) -> Transmitte
     return lambda triggers, hops: group.fired(triggers, tunings[hops % radar.channels])
 
 
-def _within(rng: np.random.Generator, bands: list[tuple[float, float]], count: int) -> Floats:
-    which, where = rng.random((2, count))
-    low, high = np.array(bands)[(which * len(bands)).astype(int)].T
-    return np.asarray(low + where * (high - low))
+def _triggers(rng: np.random.Generator, stint: Stint, seed: int, unit: int) -> Iterator[Floats]:
+    """The times at which the radar fires, in batches of whole cycles. It starts anywhere in one.
 
-
-def _clock(mode: Mode, seed: int, unit: int) -> tuple[Pattern, Floats, np.ndarray]:
-    """The unit's jitter, and its interval and count for each position. It keeps them when it returns."""
-    pattern = mode.pri.pattern()
-    fast = np.random.default_rng([seed, 4, unit]).uniform(-1, 1)
-    rng = np.random.default_rng([seed, 5, unit, zlib.crc32(mode.name.encode())])
-    low_us, high_us, fewest, most = np.array(pattern.positions, np.float64).T
-    levels_us = rng.uniform(low_us, high_us) * (1 + pattern.tolerance * fast)
-    repeats = rng.integers(fewest.astype(int), most.astype(int), endpoint=True)
-    return pattern._replace(jitter=unit_jitters(rng, pattern, 1)[0]), levels_us, repeats
-
-
-def _burst_bounds(mode: Mode) -> tuple[int, int]:
-    fewest, most = bounds(mode.burst_pulses or 0)
-    return int(fewest), int(most)
-
-
-def _triggers(
-    rng: np.random.Generator, stint: Stint, pattern: Pattern, levels_us: Floats, repeats: np.ndarray
-) -> Iterator[Floats]:
-    """The times at which the radar fires, in batches of whole cycles. It starts anywhere in one."""
+    A unit has one clock error in all of its modes, and the same timing whenever it returns to a mode.
+    """
+    mode, pattern = stint.mode, stint.mode.pri.pattern()
+    error = np.random.default_rng([seed, 4, unit]).uniform(-1, 1, 1)
+    own = np.random.default_rng([seed, 5, unit, zlib.crc32(mode.name.encode())])
+    (levels_us,), (repeats,), (burst,), (jitter,) = Clocks.drawn(own, mode, pattern, error)
     cycle_us, start_us, stop_us = levels_us @ repeats, stint.start_s * 1e6, stint.stop_s * 1e6
     cycles = int(min(PULSES_PER_BATCH // repeats.sum(), (stop_us - start_us) / cycle_us)) + 2
     in_turn = np.tile(np.arange(len(levels_us)), cycles)
     now_us, count_sent = start_us - rng.uniform(0, cycle_us), 0
-    burst = rng.integers(*_burst_bounds(stint.mode), endpoint=True) if stint.mode.burst_pulses else 0
     while now_us < stop_us:
         positions = rng.integers(len(levels_us), size=len(in_turn)) if pattern.random_order else in_turn
         intervals_us = np.repeat(levels_us[positions], repeats[positions])
-        if pattern.jitter:
+        if jitter:
             count = len(intervals_us)
             wander = rng.standard_normal(count) if pattern.gaussian else rng.uniform(-1, 1, count)
-            intervals_us *= np.maximum(1 + pattern.jitter * wander, SHORTEST_STEP)
+            intervals_us *= np.maximum(1 + jitter * wander, SHORTEST_STEP)
         if burst:
             firsts = intervals_us[-count_sent % burst :: burst]
             firsts *= 1 + PAUSE * rng.uniform(1, 2, len(firsts))
             count_sent += len(intervals_us)
         sent_us = now_us + intervals_us.cumsum()
         now_us = sent_us[-1]
-        if len(within := sent_us[slice(*sent_us.searchsorted([start_us, stop_us]))]):
-            yield within
+        if len(due_us := sent_us[slice(*sent_us.searchsorted([start_us, stop_us]))]):
+            yield due_us

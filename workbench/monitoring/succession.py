@@ -11,6 +11,8 @@ from workbench.monitoring.levels import MOVED_DEG, STEP_DB, angle_deg
 from workbench.monitoring.minutes import Minute
 from workbench.monitoring.modes import has_like_width, has_same_clock, is_alike
 from workbench.monitoring.moves import SYNTHESISED, drift_mhz
+from workbench.radar.state import States
+from workbench.timing.peaks import VALUE
 
 HANDOVER_S = 300.0  # Of listening, from the end of the one to the start of the other.
 SAME_SCAN = 0.03
@@ -57,12 +59,21 @@ def _is_in_place(old: Sequence[Minute], new: Minute, move: float = 0.0) -> bool:
     speeds = [abs(new.scan_s / each.scan_s - 1) for each in old if each.scan_s and new.scan_s]
     rises_db = [new.peak_db - each.peak_db for each in old if each.peak_db and new.peak_db]
     return (
-        min(offsets_mhz, default=rf_mhz) < SYNTHESISED * drift_mhz(rf_mhz) + move * rf_mhz
+        min(offsets_mhz, default=rf_mhz) < _same_carrier_mhz(rf_mhz) + move * rf_mhz
         and min(turns_deg, default=0) < MOVED_DEG
         and min(speeds, default=0) < SAME_SCAN
         and min(rises_db, default=0) < STEP_DB
         and bool(turns_deg or speeds or any(has_like_width(each, new.waveforms[0]) for each in waveforms))
     )
+
+
+def has_carrier(trains: States, rf_mhz: float) -> bool:
+    """If not, no minute of these trains is in the place of one on that carrier. It is quicker to tell."""
+    return bool((abs(trains["rf_mhz"][:, :, VALUE].astype(float) - rf_mhz) < _same_carrier_mhz(rf_mhz)).any())
+
+
+def _same_carrier_mhz(rf_mhz: float) -> float:
+    return SYNTHESISED * drift_mhz(rf_mhz)
 
 
 def goes_on_as(old: Sequence[Minute], new: Minute) -> bool:

@@ -22,7 +22,7 @@ from workbench.store import findings
 from workbench.store.bulk import update_rows
 from workbench.store.findings import Found
 from workbench.store.licences import Register
-from workbench.store.succession import Surroundings, minutes_in
+from workbench.store.succession import Surroundings
 from workbench.store.tables import emitters, tracks
 
 REDONE_S = 600.0  # Habits are stored as of this long ago, since the latest minutes may be recognised again.
@@ -75,7 +75,7 @@ def _judge(db: Connection, row: Any, register: Register, until_s: float) -> tupl
     from_s = -math.inf if start.time_s is None else start.time_s
 
     site = Surroundings(db, row.id, row.site, row.clock)
-    minutes = minutes_in(db, row.id, from_s, until_s)
+    minutes = site.minutes_in(row.id, from_s, until_s)
     now_s = min(max(site.latest_s(), row.last_s or 0), until_s)
 
     habits, saved_s = start.habits, max(now_s - REDONE_S, from_s)

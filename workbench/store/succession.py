@@ -1,8 +1,10 @@
 """A track's minutes, and the tracks that came before it, after it or beside it in its place."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from workbench.monitoring.levels import STEP_DB
 from workbench.monitoring.minutes import Minute, minutes_of
@@ -11,6 +13,7 @@ from workbench.monitoring.succession import (
     FURTHEST_MOVE,
     HANDOVER_S,
     goes_on_as,
+    has_carrier,
     level_step_db,
     may_have_sent,
     takes_place_of,
@@ -25,21 +28,24 @@ LAST_TRAINS, LAST_AT_SITE = 30, 300  # Of the earlier track, and of all among wh
 MOST_COMPARED = 300  # Trains of another track. A radar that is seldom heard may ask about months of them.
 
 track, member, answer = tracks.c, track_trains.c, recognitions.c
+# These are built once, since building one takes longer than running it. `ended_s` bounds the index of ends.
+BEGAN = (
+    member.end_s.between(bindparam("from_s"), bindparam("ended_s")),
+    member.start_s < bindparam("until_s"),
+)
 TRAINS = (
     select(member.signature, answer.emitter_id, modes.c.name, member.start_s, member.end_s)
     .join_from(track_trains, recognitions, answer.id == member.counted_id)
     .outerjoin(modes, modes.c.id == answer.mode_id)
+    .where(member.track_id == bindparam("id"), *BEGAN, member.start_s >= bindparam("from_s"))
+    .order_by(member.end_s.desc())
 )
-
-
-def minutes_in(
-    db: Connection, id: int, from_s: float, until_s: float, latest: int | None = None
-) -> list[Minute]:
-    """Of the trains that began from the one time to before the other, or of the `latest` so many of them."""
-    ends = member.end_s.between(from_s, until_s + longest_s(db))
-    query = TRAINS.where(member.track_id == id, ends, member.start_s >= from_s, member.start_s < until_s)
-    rows = sorted(db.execute(query.order_by(member.end_s.desc()).limit(latest)), key=lambda row: row[-2:])
-    return list(minutes_of(signatures_of(rows), [row.name for row in rows]))
+LATEST_TRAINS = TRAINS.limit(bindparam("latest"))
+ON_AIR = (
+    select(member.train_id)
+    .where(member.track_id == track.id, member.counted_id.is_not(None), *BEGAN)
+    .exists()
+)
 
 
 class Surroundings(Coverage):
@@ -47,9 +53,13 @@ class Surroundings(Coverage):
 
     def __init__(self, db: Connection, id: int, site: str | None, clock: str | None) -> None:
         super().__init__(db, site, clock)
-        self._id = id
+        self._id, self._longest_s = id, longest_s(db)
         self.compared_s: float | None = None
         """The latest time up to which `heard_during` has been asked."""
+
+    def minutes_in(self, id: int, from_s: float, until_s: float, latest: int | None = None) -> list[Minute]:
+        """Of a track's trains that began from the one time to before the other, or its `latest` so many."""
+        return _minutes(self._trains(id, from_s, until_s, latest))
 
     def heard_during(self, period: Period) -> dict[int, list[Minute]]:
         """The minutes of each of the site's other tracks, from the trains that began then."""
@@ -57,7 +67,7 @@ class Surroundings(Coverage):
         here = track.site == self._site, track.clock == self._clock, track.trains > 0, track.id != self._id
         then = track.last_s >= period.first_s, track.first_s < period.last_s
         ids = self._db.scalars(select(track.id).where(*here, *then)).all()
-        return {id: minutes for id in ids if (minutes := minutes_in(self._db, id, *period, MOST_COMPARED))}
+        return {id: minutes for id in ids if (minutes := self.minutes_in(id, *period, MOST_COMPARED))}
 
     def predecessor(self, first: Minute) -> tuple[int, list[Minute]] | None:
         """The track whose place it took, and that one's last minutes. `first` is its first with a mode.
@@ -69,19 +79,22 @@ class Surroundings(Coverage):
         )
         ids = dict.fromkeys(self._db.scalars(earlier.order_by(member.end_s.desc()).limit(LAST_AT_SITE)))
         query = select(track.id, track.rf_ranges_mhz).where(
-            track.id.in_(ids.keys() - {None, self._id}), track.trains > 0
+            track.id.in_(ids.keys() - {None, self._id}), track.trains > 0, ~ON_AIR
+        )
+        stopped = self._db.execute(
+            query.order_by(track.pulses.desc()), self._span(first.first_s, first.last_s)
         )
         rf_mhz = first.carriers[0][0] if first.carriers else math.nan
         ended = [
             (id, minutes)
-            for id, ranges in self._db.execute(query.order_by(track.pulses.desc())).all()
+            for id, ranges in stopped.all()
             if _is_near(ranges, rf_mhz, FURTHEST_MOVE) and (minutes := self._handed_over(id, first))
         ]
         return min(ended, key=lambda each: level_step_db(each[1], first) // STEP_DB, default=None)
 
     def is_succeeded(self, last_s: float, until_s: float) -> bool:
         """Whether another track took this one's place between those times, or went on just like it."""
-        own = minutes_in(self._db, self._id, -math.inf, last_s, LAST_TRAINS)
+        own = self.minutes_in(self._id, -math.inf, last_s, LAST_TRAINS)
         carriers = [rf_mhz for each in own for rf_mhz, _ in each.carriers[:1]]
         here = track.site == self._site, track.clock == self._clock, track.last_s >= last_s, track.trains > 0
         query = select(track.id, track.first_s, track.rf_ranges_mhz).where(*here, track.first_s <= until_s)
@@ -92,12 +105,10 @@ class Surroundings(Coverage):
                 continue
             if first_s < last_s:
                 goes_on = (
-                    goes_on_as(own, each) for each in minutes_in(self._db, id, last_s, until_s, LAST_TRAINS)
+                    goes_on_as(own, each) for each in self.minutes_in(id, last_s, until_s, LAST_TRAINS)
                 )
             else:
-                early = minutes_in(
-                    self._db, id, -math.inf, min(first_s + HANDOVER_S, until_s + longest_s(self._db))
-                )
+                early = self.minutes_in(id, -math.inf, min(first_s + HANDOVER_S, until_s + self._longest_s))
                 first = [each for each in early if each.waveforms][:1]
                 theirs = map(Surroundings(self._db, id, self._site, self._clock).predecessor, first)
                 goes_on = (each is not None and each[0] == self._id for each in theirs)
@@ -109,21 +120,24 @@ class Surroundings(Coverage):
         """Whether a larger track that was on the air then may have sent these pulses."""
         if not (minute.carriers and minute.waveforms):
             return False
-        since_s = minute.first_s - LASTING_S
+        since_s, rf_mhz = minute.first_s - LASTING_S, minute.carriers[0][0]
         here = track.site == self._site, track.clock == self._clock, track.last_s >= since_s
         larger = track.first_s <= minute.last_s, track.pulses > minute.pulses, track.id != self._id
         for id, ranges in self._db.execute(select(track.id, track.rf_ranges_mhz).where(*here, *larger)).all():
-            if _is_near(ranges, minute.carriers[0][0]):
-                old = minutes_in(self._db, id, -math.inf, minute.last_s, LAST_TRAINS)
+            if not _is_near(ranges, rf_mhz):
+                continue
+            trains = self._trains(id, -math.inf, minute.last_s, LAST_TRAINS)
+            if has_carrier(signatures_of(trains), rf_mhz):
+                old = _minutes(trains)
                 pulses = max((each.pulses for each in old if each.last_s >= since_s), default=0)
                 if may_have_sent(old, minute, pulses) and not self._are_kept_apart(id, self._id):
                     return True
         return False
 
     def _handed_over(self, old_id: int, first: Minute) -> list[Minute]:
-        """The old track's last minutes, or none."""
-        old = minutes_in(self._db, old_id, -math.inf, first.last_s, LAST_TRAINS)
-        if not (old and old[-1].last_s < first.first_s and takes_place_of(old, first)):
+        """The last minutes of a track that had stopped by then, or none."""
+        old = self.minutes_in(old_id, -math.inf, first.last_s, LAST_TRAINS)
+        if not (old and takes_place_of(old, first)):
             return []
         rf_mhz, then, now = first.carriers[0][0], *(Period(*each[:2]) for each in (old[-1], first))
         old_mhz = min((each for own in old for each, _ in own.carriers), key=lambda each: abs(each - rf_mhz))
@@ -134,9 +148,21 @@ class Surroundings(Coverage):
         is_soon = sum(last_s - first_s for first_s, last_s in between) < HANDOVER_S
         return old if is_soon and not self._are_kept_apart(old_id, self._id) else []
 
+    def _trains(self, id: int, from_s: float, until_s: float, latest: int | None) -> Sequence[Any]:
+        asked = {"id": id, "latest": latest, **self._span(from_s, until_s)}
+        return self._db.execute(LATEST_TRAINS if latest else TRAINS, asked).all()
+
+    def _span(self, from_s: float, until_s: float) -> dict[str, float]:
+        return {"from_s": from_s, "until_s": until_s, "ended_s": until_s + self._longest_s}
+
     def _are_kept_apart(self, *ids: int) -> bool:
         """Tracks that a person has decided about, and not merged, are two radars."""
         return all(self._db.scalars(select(track.decided).where(track.id.in_(ids))).all())
+
+
+def _minutes(trains: Sequence[Any]) -> list[Minute]:
+    rows = sorted(trains, key=lambda row: row[-2:])
+    return list(minutes_of(signatures_of(rows), [row.name for row in rows]))
 
 
 def _is_near(ranges: list[list[float]] | None, rf_mhz: float, reach: float = NEAR) -> bool:

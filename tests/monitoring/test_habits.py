@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from workbench.monitoring.gain import gain_step_db
+from workbench.monitoring.gain import MOST_REFERENCES, gain_step_db
 from workbench.monitoring.levels import Levels, Reading, Step
 from workbench.monitoring.licensing import Emission, Terms
 from workbench.monitoring.minutes import Minute, Waveform
@@ -150,8 +150,22 @@ def test_only_another_radar_shows_the_receivers_gain(rf_mhz, pulses, gain_db):
         [minute(n, [carrier], [waveform(pulses=count)], peak_db=-40 + 10 * (n >= 5)) for n in range(9)]
         for carrier, count in ((5640.0, 1000), (rf_mhz, pulses))
     )
-    site = SimpleNamespace(
-        heard_during=lambda period: {2: [each for each in other if period[0] <= each.first_s < period[1]]}
-    )
+    site = SimpleNamespace(heard_during=lambda *periods: [minutes_during(other, periods)])
     readings = [Reading.of(each) for each in own]
     assert gain_step_db(Step(-40, -30, readings[:5], readings[5:]), own[-1], site) == gain_db
+
+
+def minutes_during(minutes, periods):
+    return [[each for each in minutes if first_s <= each.first_s < last_s] for first_s, last_s in periods]
+
+
+def test_a_crowded_site_is_read_only_until_enough_radars_have_shown_the_gain():
+    own, strays, other = (
+        [minute(n, [carrier], [waveform(pulses=count)], peak_db=-40 + 10 * (n >= 5)) for n in range(9)]
+        for carrier, count in ((5640.0, 1000), (9400.0, 10), (2800.0, 300))
+    )
+    tracks = iter([strays] * 100 + [other] * 300)
+    site = SimpleNamespace(heard_during=lambda *periods: (minutes_during(each, periods) for each in tracks))
+    readings = [Reading.of(each) for each in own]
+    assert gain_step_db(Step(-40, -30, readings[:5], readings[5:]), own[-1], site) == 10
+    assert len(list(tracks)) == 300 - MOST_REFERENCES

@@ -1,6 +1,7 @@
 """The receiver's gain, as the radars of its site show it. A step that they share is no radar's own."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from statistics import median_high, median_low
 from typing import NamedTuple, Protocol
 
@@ -19,11 +20,12 @@ from workbench.monitoring.succession import may_have_sent
 from workbench.text.times import Period
 
 MINUTE_S = 60.0
+MOST_REFERENCES = 20  # Enough for a median. With all, the work would grow with the square of the radars.
 
 
 class Neighbours(Protocol):
-    def heard_during(self, period: Period) -> Mapping[int, Sequence[Minute]]:
-        """The minutes of each of the site's other tracks, from the trains that began then."""
+    def heard_during(self, *periods: Period) -> Iterable[Sequence[Sequence[Minute]]]:
+        """For each other track that was heard in all of them, oldest first: its minutes in each."""
 
 
 class Reference(NamedTuple):
@@ -36,7 +38,7 @@ class Reference(NamedTuple):
 
 def gain_step_db(step: Step, latest: Minute, site: Neighbours) -> float | None:
     """How much of a radar's step is the receiver's. None if the other radars cannot tell that yet."""
-    references = list(_references(step, latest, site))
+    references = list(islice(_references(step, latest, site), MOST_REFERENCES))
     if sum(each.air_s for each in step.after) >= VOLUME_S:
         return _shared_db([step.size_db, *(each.step_db for each in references)])
     # So soon, it can be told only if it makes no difference whether the unsteady ones stayed or stepped.
@@ -65,9 +67,9 @@ def _references(step: Step, latest: Minute, site: Neighbours) -> Iterator[Refere
         old_until_s, new_from_s = last_old.first_s + last_old.air_s, first_new.first_s - MINUTE_S
     else:  # The change came within one of these two minutes, so another radar's may hold both levels.
         old_until_s, new_from_s = last_old.first_s, first_new.first_s + MINUTE_S / 2
-    earlier = site.heard_during(Period(step.before[0].first_s - MINUTE_S, old_until_s))
-    for id, later in site.heard_during(Period(first_new.first_s - MINUTE_S, latest.last_s)).items():
-        old = [each for each in earlier.get(id, ()) if each.last_s > step.before[0].first_s]
+    old_period = Period(step.before[0].first_s - MINUTE_S, old_until_s)
+    for earlier, later in site.heard_during(old_period, Period(first_new.first_s - MINUTE_S, latest.last_s)):
+        old = [each for each in earlier if each.last_s > step.before[0].first_s]
         before = _readings([each for each in old if each.last_s <= old_until_s] or old)
         after = _readings([each for each in later if each.first_s >= new_from_s])
         is_radar = sum(each.pulses for each in (*old, *later)) >= FEWEST_CHANGED

@@ -1,7 +1,7 @@
 """A track's minutes, and the tracks that came before it, after it or beside it in its place."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
@@ -61,13 +61,15 @@ class Surroundings(Coverage):
         """Of a track's trains that began from the one time to before the other, or its `latest` so many."""
         return _minutes(self._trains(id, from_s, until_s, latest))
 
-    def heard_during(self, period: Period) -> dict[int, list[Minute]]:
-        """The minutes of each of the site's other tracks, from the trains that began then."""
-        self.compared_s = max(period.last_s, self.compared_s or -math.inf)
+    def heard_during(self, *periods: Period) -> Iterator[list[list[Minute]]]:
+        """For each other track that was heard in all of them, oldest first: its minutes in each."""
+        starts_s, ends_s = zip(*periods, strict=True)
+        self.compared_s = max(*ends_s, self.compared_s or -math.inf)
         here = track.site == self._site, track.clock == self._clock, track.trains > 0, track.id != self._id
-        then = track.last_s >= period.first_s, track.first_s < period.last_s
-        ids = self._db.scalars(select(track.id).where(*here, *then)).all()
-        return {id: minutes for id in ids if (minutes := self.minutes_in(id, *period, MOST_COMPARED))}
+        query = select(track.id).where(*here, track.last_s >= max(starts_s), track.first_s < min(ends_s))
+        for id in self._db.scalars(query.order_by(track.first_s, track.id)).all():
+            if all(minutes := [self.minutes_in(id, *period, MOST_COMPARED) for period in periods]):
+                yield minutes
 
     def predecessor(self, first: Minute) -> tuple[int, list[Minute]] | None:
         """The track whose place it took, and that one's last minutes. `first` is its first with a mode.

@@ -34,7 +34,8 @@ from workbench.timing.records import LEVEL, LINK, NONE
 from workbench.timing.survey import FEWEST_TRIGGERS, SILENCE
 
 LEAST_EVIDENCE, LEAST_GAIN = 8.0, 0.04  # Nats, in all and for each trigger. Random pulses seldom reach both.
-NEAR_BEST = 0.8  # Of the best score. A fit with less cannot catch up.
+NEAR_BEST = 0.8  # Of the best score. A fit with less cannot catch up by converging,
+HOPELESS = 0.25  # and one with less than this cannot by being refined in any way.
 FORESEEN = 0.3  # In random order, knowing the last level leaves more than this share of the wrong guesses.
 FRAMES_TRIED, BURSTS_TRIED, LONGEST_REPEAT = 5, 3, 64
 # Of the mean gap: how far equal intervals may differ, until a fit has shown it.
@@ -234,7 +235,7 @@ class Search:
             if not pattern or best_of(best, pattern) is best:
                 break
             best, jitter, links = pattern, pattern.fit.jitter, pattern.fit.links
-            if pattern.fit.score < self.top_score / 4:
+            if pattern.fit.score < HOPELESS * self.top_score:
                 break
             running = np.append(0, np.tile(wave_of(wave.kind, wave.steps), 2).cumsum())
             heights = (
@@ -249,7 +250,8 @@ class Search:
     def _dwell(self, levels_us: Floats, width_us: float) -> Pattern | None:
         """With each level held for as long as it was heard to be."""
         jitter = width_us / levels_us.min() / 4
-        if not (opened := self._fitted(cycle_of(levels_us, [(1, ANY_COUNT)], jitter))):
+        opened = self._fitted(cycle_of(levels_us, [(1, ANY_COUNT)], jitter))
+        if not opened or opened.fit.score < HOPELESS * self.top_score:
             return None
         counts = counts_on_path(opened.fit)
         if not LEAST_MEAN_COUNT * len(counts) <= sum(most for _, most in counts) <= LONGEST_CYCLE:

@@ -68,8 +68,9 @@ def _first_modes(trains: Trains, estimates: Estimates, progress: Progress) -> It
         for found, members in _claims(seeds, trains, np.flatnonzero(unclaimed), 2, estimates):
             unclaimed[members], fruitless = False, 0
             yield found
-        waiting = waiting[batch:][unclaimed[waiting[batch:]]]
-        batch = min(2 * batch, LARGEST_BATCH)
+        earlier, waiting = len(waiting), waiting[batch:][unclaimed[waiting[batch:]]]
+        enough = batch * len(waiting) // (earlier - len(waiting))  # To claim the rest at the same rate.
+        batch = min(2 * batch, max(enough, FIRST_BATCH), LARGEST_BATCH)
 
 
 def _seed(one: Trains) -> Found | None:

@@ -103,7 +103,7 @@ def follow(fit: Record, scratch: Scratch, first: int, stop: int, least_score: fl
                             fit,
                             trigger,
                             odds,
-                            token.weight * odds * per_clutter,
+                            token.weight * token.owed * odds * per_clutter,
                         )
                     if 2 * token.reach_us > fit.shortest_us and not token.extended and count < len(tokens):
                         # Its next window opens before this one closes.
@@ -194,7 +194,9 @@ def _step(tokens: Records, count: int, token: Record, fit: Record) -> int:
     if token.most_left:
         if not token.fewest_left and count < len(tokens):
             tokens[count] = token
-            tokens[count].weight *= max(1 / (token.most_left + 1), LEAST_SWITCH)
+            switch = LEAST_SWITCH if token.most_left == ANY_COUNT - 1 else 1 / (token.most_left + 1)
+            tokens[count].weight *= max(switch, LEAST_SWITCH)
+            tokens[count].owed *= min(switch / LEAST_SWITCH, 1.0)
             _enter(tokens[count], fit, following)
             token.weight, count = token.weight * token.most_left / (token.most_left + 1), count + 1
         token.fewest_left, token.most_left = (
@@ -280,7 +282,7 @@ def _bear(
     if weight > child.flat_us:  # Until it is extended, this holds its likeliest parent's share.
         now_us, pull = scratch.triggers.toa_us[trigger], token.var / (token.var + fit.error_var)
         child.due_us, child.var = token.due_us + pull * (now_us - token.due_us), pull * fit.error_var
-        child.flat_us, child.reach_us, child.span_us = weight, -math.inf, 0.0
+        child.flat_us, child.reach_us, child.span_us, child.owed = weight, -math.inf, 0.0, 1.0
         child.level, child.fewest_left, child.most_left = token.level, token.fewest_left, token.most_left
         child.steps, child.extended, child.start, child.start_level = 0, False, trigger, token.level
         child.link, link = linked + place, scratch.links[linked + place]
@@ -297,9 +299,10 @@ def _bear(
 
 @inner
 def _same_state(one: Record, other: Record) -> bool:
-    return bool(
-        one.level == other.level and one.most_left == other.most_left and one.fewest_left == other.fewest_left
-    )
+    """Counts that are only loosely known are not told apart, or each fresh start would live for ever."""
+    leeway = min(one.most_left - one.fewest_left, other.most_left - other.fewest_left)
+    same_counts = one.most_left == other.most_left and one.fewest_left == other.fewest_left
+    return bool(one.level == other.level and (same_counts or leeway * LEAST_SWITCH > 1))
 
 
 @inner
@@ -313,7 +316,7 @@ def _start_afresh(
             token.weight = (
                 weight if fit.random_order else weight * (level.fewest + level.most) / (2 * fit.intervals)
             )
-            token.due_us, token.var = triggers.toa_us[trigger], fit.error_var
+            token.due_us, token.var, token.owed = triggers.toa_us[trigger], fit.error_var, 1.0
             token.reach_us, token.span_us, token.steps, token.extended = -math.inf, 0.0, 0, False
             token.level, token.fewest_left, token.most_left = number, 0, level.most - 1
             token.start, token.start_level, token.link, count = trigger, number, link, count + 1

@@ -87,7 +87,8 @@ FIT = layout(  # A cycle, and how it explains the triggers.
 )
 
 TOKEN = layout(  # One hypothesis of when the next trigger is due.
-    "due_us var reach_us flat_us span_us weight",
+    "due_us var reach_us flat_us span_us weight "
+    "owed",  # A factor on its weight that is put off until it hears a trigger, so that it stays in the beam.
     "level fewest_left most_left steps start start_level link extended",
 )
 

@@ -192,3 +192,25 @@ def test_a_dual_prf_in_a_whole_ratio_is_found_from_three_passes_of_the_beam(slow
     (found,) = estimate(Trains.from_toas([np.concatenate(passes)]))
     assert found.mode.pri.kind == "dwell"
     assert found.mode.pri.levels_us == pytest.approx((1315, slower_us), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("pri", "noise"),
+    [
+        pytest.param(Fixed(pri_us=168), PAPER, id="not a dwell of two equal levels"),
+        pytest.param(Staggered(levels_us=[126, 139, 222, 206, 166]), PAPER, id="not half of its frame"),
+        pytest.param(
+            Dwell(levels_us=[193, 158, 213], pulses=[6, 10, 6]),
+            PAPER,
+            id="not without a level whose time the others could fill",
+        ),
+        pytest.param(
+            Dwell(levels_us=[1127, 1691, 1330], pulses=[16, 16, 10]),
+            Noise(300, 0.45, 0.8, 2),
+            id="not one level, where few gaps are as they were sent",
+        ),
+    ],
+)
+def test_a_pattern_is_not_taken_for_one_that_fits_a_part_of_it(pri, noise):
+    results = estimate(simulate(Mode(pri=pri), 30, noise, 1))
+    assert sum(is_same(result, pri) for result in results) >= 29

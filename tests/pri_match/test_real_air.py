@@ -282,3 +282,11 @@ def test_the_width_decides_between_two_types_with_one_range_of_jitter(ask):
     trains = [turning(1666.67, 2.5, 60, 9400, 0.8, seed) for seed in range(20)]
     stepping = Trains.of(each.part(np.flatnonzero(each.toa_us % 18e6 < 6e6)) for each in trains)
     assert ask(modes, stepping).labels[:, 0].tolist() == [0] * 20
+
+
+def test_a_range_pays_for_its_value_even_if_only_sums_of_levels_are_heard(ask):
+    two_levels = {"kind": "staggered", "levels_us": ["830..2500", "830..2500"]}
+    trains = Trains.of(steady(pri_us, 10, rf_mhz=5600) for pri_us in np.linspace(3200, 3400, 21))
+    said = ask([mode(two_levels, rf_mhz=5600), mode("1000..5000", rf_mhz=5600)], trains)
+    assert said.labels[:, 0].tolist() == [1] * len(trains)
+    assert set(said.verdicts) == {"match"}

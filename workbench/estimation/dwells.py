@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from workbench.pulses import Floats, Ints
-from workbench.timing.paths import Fit, Triggers
+from workbench.timing.paths import Fit
 
 LEAST_MEAN_COUNT = 2.5  # With fewer intervals a level, people call it a stagger with repeats.
 MISSED = np.array([(before, total - before) for total in range(2, 5) for before in range(total + 1)])
@@ -20,6 +20,14 @@ def dwell_in_cycle(levels_us: Floats, width_us: float) -> tuple[Floats, Ints]:
     switches = switches if len(switches) else np.zeros(1, np.int64)
     counts = np.diff(switches, append=switches[0] + len(levels_us))
     return np.add.reduceat(np.roll(levels_us, -switches[0]), switches - switches[0]) / counts, counts
+
+
+def with_held_steps(indices: Ints, times_us: Floats, width_us: float) -> Floats:
+    """The intervals of one turn of a chain. A link that may span a change of level is left in one piece."""
+    steps, spans_us = np.diff(indices), np.diff(times_us)
+    is_like_last = np.abs(spans_us / steps - np.roll(spans_us / steps, 1)) < width_us / 2
+    steps = np.where(is_like_last | np.roll(is_like_last, -1), steps, 1)
+    return np.asarray(np.repeat(spans_us / steps, steps))
 
 
 def _filled(cycle_us: Floats, width_us: float) -> Floats:
@@ -39,12 +47,11 @@ def _filled(cycle_us: Floats, width_us: float) -> Floats:
     return np.array(intervals_us)
 
 
-def levels_in_turn(triggers: Triggers, width_us: float) -> Floats:
+def levels_in_turn(gaps_us: Floats, width_us: float) -> Floats:
     """The levels that are held, each followed by the one that most often follows it.
 
-    No burst need hold a whole cycle.
+    No burst need hold a whole cycle. A gap between two bursts is NaN.
     """
-    gaps_us = np.where(triggers.silent[1:], np.nan, np.diff(triggers.toa_us))
     held = np.flatnonzero(np.abs(np.diff(gaps_us)) < width_us)
     if not len(held):
         return np.empty(0)
@@ -59,7 +66,7 @@ def levels_in_turn(triggers: Triggers, width_us: float) -> Floats:
     multiples = levels_us[:, None] / levels_us
     is_multiple = (multiples > 1.5) & (np.abs(multiples - np.rint(multiples)) * levels_us < width_us)
     real = (counts > counts.max() / 40) & ~(is_multiple & (2 * counts[:, None] < counts)).any(axis=1)
-    bursts, kept = np.cumsum(triggers.silent)[held], real[names]
+    bursts, kept = np.cumsum(np.isnan(gaps_us))[held], real[names]
     successors: defaultdict[int, Counter[int]] = defaultdict(Counter)
     for (name, burst), (next_name, next_burst) in pairwise(
         zip(names[kept].tolist(), bursts[kept].tolist(), strict=True)

@@ -11,7 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.estimation.dwells import LEAST_MEAN_COUNT, counts_on_path, dwell_in_cycle, levels_in_turn
+from workbench.estimation.dwells import (
+    LEAST_MEAN_COUNT,
+    counts_on_path,
+    dwell_in_cycle,
+    levels_in_turn,
+    with_held_steps,
+)
 from workbench.estimation.guesses import (
     LEVEL_RANGE,
     MOST_LEVELS,
@@ -22,11 +28,19 @@ from workbench.estimation.guesses import (
     Guess,
     describe,
 )
-from workbench.estimation.waves import Wave, wave_of, waves_in_cycle, waves_in_train, with_other_steps
+from workbench.estimation.waves import (
+    Wave,
+    smoothest_chain,
+    smoothest_turn,
+    wave_of,
+    waves_in_cycle,
+    waves_in_train,
+    with_other_steps,
+)
 from workbench.pri.kinds import LONGEST_CYCLE
 from workbench.pri.values import LARGEST, SMALLEST
 from workbench.pulses import Floats
-from workbench.timing.fitting import FINEST, USUAL_ERROR, VALUE_COST
+from workbench.timing.fitting import FADE, FINEST, USUAL_ERROR, VALUE_COST
 from workbench.timing.following import ANY_COUNT, CAREFUL, QUICK, USUAL_SHARE
 from workbench.timing.paths import Fit, Follower, Triggers
 from workbench.timing.periods import Lags, recurring_lags
@@ -41,7 +55,8 @@ FRAMES_TRIED, BURSTS_TRIED, LONGEST_REPEAT = 5, 3, 64
 # Of the mean gap: how far equal intervals may differ, until a fit has shown it.
 WIDTHS = (0.004, 0.015, 0.05)
 # A close fit that goes round so often, for most of the time, has no rival.
-SETTLED_CYCLES, SETTLED_COVER = (4, 0.85)
+SETTLED_CYCLES, SETTLED_COVER = (4, 0.88)
+SETTLED_HEARD = 0.7  # Half of a frame, taken for the whole, seems to lose up to half of its triggers.
 
 
 class Pattern(NamedTuple):
@@ -127,6 +142,7 @@ class Search:
             self._frames,
             self._jitters,
             self._dwells,
+            self._chained_dwells,
             self._waves,
             self._shuffles,
         ):
@@ -156,7 +172,7 @@ class Search:
     def is_settled(self, pattern: Pattern) -> bool:
         """Whether it is needless to look for a better fit."""
         fit, triggers = pattern.fit, self.triggers
-        heard_us = np.minimum(fit.links["span_us"], SILENCE * triggers.gap_us).sum()
+        heard_us = np.minimum(fit.links["span_us"], SILENCE * triggers.gap_us) @ (fit.links["steps"] < FADE)
         whole = fit.runs <= triggers.silent.sum() + 1 and heard_us > SETTLED_COVER * triggers.gap_us * len(
             triggers.toa_us
         )
@@ -169,7 +185,7 @@ class Search:
             whole
             and close
             and often
-            and fit.heard > USUAL_SHARE
+            and fit.heard > SETTLED_HEARD
             and fit.score > 3 * LEAST_EVIDENCE
             and fit.hits > USUAL_SHARE * len(triggers.toa_us)
         )
@@ -287,11 +303,19 @@ class Search:
             )
         if longer_us := self._hidden_cycle(fit) if not pattern.is_dwell else None:
             yield self._fitted(cycle_of(np.array(longer_us), jitter=fit.jitter))
+        smooth = smoothest_turn(cycle_us)
         for sureness in {min(2 * math.sqrt(size / len(fit.links)), 1.0), 1.0}:
-            held_us, counts = dwell_in_cycle(cycle_us, width_us * sureness)
-            if 1 < len(counts) <= counts.sum() / LEAST_MEAN_COUNT and len(counts) < size:
-                yield self._fitted(cycle_of(held_us, [(count, count) for count in counts], fit.jitter))
-        yield from map(self._wave, waves_in_cycle(cycle_us))
+            yield self._held(cycle_us, width_us * sureness, fit)
+        if smooth:
+            yield self._held(with_held_steps(*smooth, width_us), width_us, fit)
+        yield from map(self._wave, waves_in_cycle(cycle_us, smooth))
+
+    def _held(self, cycle_us: Floats, width_us: float, fit: Fit) -> Pattern | None:
+        """The dwell that these intervals spell out, if it has fewer levels than the fit."""
+        held_us, counts = dwell_in_cycle(cycle_us, width_us)
+        if not 1 < len(counts) <= min(counts.sum() / LEAST_MEAN_COUNT, len(fit.levels) - 1):
+            return None
+        return self._fitted(cycle_of(held_us, [(count, count) for count in counts], fit.jitter))
 
     def _hidden_cycle(self, fit: Fit) -> list[float]:
         """The multiple of a cycle that best sorts its errors, by an analysis of variance. Or none."""
@@ -388,8 +412,19 @@ class Search:
         return self._checked(tried(*values), VALUE_COST)
 
     def _dwells(self, best: Pattern | None, widths: slice = slice(1, None)) -> Iterator[Pattern | None]:
-        for width_us in self._widths_us(best)[widths]:
-            if 1 < len(levels_us := levels_in_turn(self.triggers, width_us)) <= MOST_SHUFFLED:
+        gaps_us = np.where(self.triggers.silent[1:], np.nan, np.diff(self.triggers.toa_us))
+        yield from self._dwells_among(gaps_us, self._widths_us(best)[widths])
+
+    def _chained_dwells(self, best: Pattern | None) -> Iterator[Pattern | None]:
+        """Where losses and clutter leave few gaps as they were sent."""
+        indices, times_us = smoothest_chain(self.triggers.toa_us[:MOST_LEVELS])
+        gaps_us = np.diff(times_us) / np.diff(indices)
+        gaps_us[gaps_us > SILENCE * self.triggers.gap_us] = np.nan
+        yield from self._dwells_among(gaps_us, self._widths_us(best)[:2])
+
+    def _dwells_among(self, gaps_us: Floats, widths_us: list[float]) -> Iterator[Pattern | None]:
+        for width_us in widths_us:
+            if 1 < len(levels_us := levels_in_turn(gaps_us, width_us)) <= MOST_SHUFFLED:
                 yield self._dwell(levels_us, width_us)
 
     def _waves(self, best: Pattern | None) -> Iterator[Pattern | None]:

@@ -24,6 +24,10 @@ LINK_GAIN = -1.6
 LOSS_COST = 1.1  # Nats for each lost pulse: a third are taken to be lost.
 
 
+Chain = tuple[Ints, Floats]
+"""Some pulses: the count of intervals up to each, and its time."""
+
+
 class Wave(NamedTuple):
     kind: str
     steps: int
@@ -62,22 +66,30 @@ def waves_in_train(toa_us: Floats) -> Iterator[Wave]:
         yield from _best_waves(indices, times_us, FEWEST_STEPS, min(MOST_SCANNED_STEPS, 2 * indices[-1]))
 
 
-def waves_in_cycle(cycle_us: Floats) -> Iterator[Wave]:
-    """The same for a folded cycle, which may lack some positions or have false ones."""
+def waves_in_cycle(cycle_us: Floats, smooth: Chain | None) -> Iterator[Wave]:
+    """The same for a folded cycle, as it is and as `smoothest_turn` gives it."""
+    size = len(cycle_us)
+    if size >= FEWEST_STEPS - 1:
+        yield from _best_waves(np.arange(size + 1), np.append(0, cycle_us.cumsum()), size, size)
+    if smooth:
+        steps = smooth[0][-1] - smooth[0][0]
+        yield from _best_waves(*smooth, steps - 1, steps + 1, cycle_us.sum())
+
+
+def smoothest_turn(cycle_us: Floats) -> Chain | None:
+    """Of a folded cycle, which may lack some positions or have false ones. None if it seems to do neither."""
     size, frame_us = len(cycle_us), cycle_us.sum()
     if size < FEWEST_STEPS - 1:
-        return
-    edges_us = np.append(0, np.tile(cycle_us, 3).cumsum())
-    yield from _best_waves(np.arange(size + 1), edges_us[: size + 1], size, size)
-    indices, times_us = smoothest_chain(edges_us)
+        return None
+    indices, times_us = smoothest_chain(np.append(0, np.tile(cycle_us, 3).cumsum()))
     first = np.searchsorted(times_us, times_us[0] + frame_us / 2)
     last = np.searchsorted(times_us, times_us[min(first, len(times_us) - 1)] + frame_us * (1 - 1e-9))
-    if last < len(indices) and ((steps := indices[last] - indices[first]) != size or last - first != size):
-        turn = slice(first, last + 1)
-        yield from _best_waves(indices[turn], times_us[turn], steps - 1, steps + 1, frame_us)
+    if last == len(indices) or indices[last] - indices[first] == last - first == size:
+        return None
+    return indices[first : last + 1], times_us[first : last + 1]
 
 
-def smoothest_chain(toa_us: Floats) -> tuple[Ints, Floats]:
+def smoothest_chain(toa_us: Floats) -> Chain:
     """The pulses whose intervals change least from one to the next, each with its count of intervals."""
     scores = np.full((len(toa_us), LOOK_BACK * MOST_STEPS), -np.inf)
     parents = np.full(scores.shape, -1)

@@ -1,7 +1,6 @@
 """Findings in words: what is off in a match, and what an unknown nearly is."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -18,9 +17,9 @@ NEARLY_ALL = 0.7  # Of the triggers. A mode that explains fewer is no near miss.
 TURNS = "It turns in"
 
 
-def notes_on(best: Records, trains: Trains, unknown: Records, catalogue: Catalogue) -> list[Sequence[str]]:
+def notes_on(best: Records, trains: Trains, unknown: Records, catalogue: Catalogue) -> list[list[str]]:
     """For each train, from its best finding."""
-    notes: list[Sequence[str]] = [()] * len(best)
+    notes: list[list[str]] = [[] for _ in best]
     slacks = np.append(catalogue.traits[:, TRAITS.index("slack")], np.inf)
     strays = best["stray_rf_mhz"] + best["stray_pw_us"] + best["jitter"] + best["scan_s"] > 0
     odd = (

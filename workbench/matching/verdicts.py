@@ -1,7 +1,6 @@
 """From findings to verdicts: whether the best emitter is the one, and how sure that is."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +46,7 @@ class Judgement(NamedTuple):
     confidence: Floats
     """The chance that the first candidate is right, where a radar that the library lacks could be."""
     reasons: list[str | None]
-    notes: list[Sequence[str]]
+    notes: list[list[str]]
 
 
 def judge(findings: Records, trains: Trains, catalogue: Catalogue) -> Judgement:

@@ -321,10 +321,11 @@ def _measure_noise(fit: Record, triggers: Record, ratio: float, usual_var: float
 @inner
 def _move_levels(fit: Record, ratio: float, usual_var: float) -> float:
     """Scale the levels by the clock, and move any that were plainly heard elsewhere. Gives the gain."""
-    within = freedom = 0.0
+    within = freedom = singles = 0.0
     for level in fit.level[: fit.size]:
         if level.count:
             within, freedom = within + level.squares - level.total**2 / level.count, freedom + level.count - 1
+        singles += level.count + level.strays
     within_var = within / freedom if freedom > 3 else usual_var
 
     stated_us = heard_us = gain = 0.0
@@ -362,10 +363,10 @@ def _move_levels(fit: Record, ratio: float, usual_var: float) -> float:
             (own_var > 0) != (level.own_var > 0)
         )
         level.value_us, level.own_var = value_us, own_var
-        if ranged:
+        if ranged:  # A level that is never heard costs nothing, unless only sums of levels are heard.
             fit.cost += math.log(
                 1 + (level.high_us - level.low_us) / math.sqrt(math.tau * noise_var / max(count, 1))
-            ) * (count > 0 or not fit.slack)
+            ) * (count > 0 or not (singles and fit.slack))
         elif not level.own_var:
             stated_us += (count + 1e-9) * level.low_us
             heard_us += (count + 1e-9) * (level.heard_us if worth else level.heard_us - shift_us)

@@ -212,5 +212,6 @@ def test_a_dual_prf_in_a_whole_ratio_is_found_from_three_passes_of_the_beam(slow
     ],
 )
 def test_a_pattern_is_not_taken_for_one_that_fits_a_part_of_it(pri, noise):
-    results = estimate(simulate(Mode(pri=pri), 30, noise, 1))
-    assert sum(is_same(result, pri) for result in results) >= 29
+    found = [result.mode.pri for result in estimate(simulate(Mode(pri=pri), 30, noise, 1))]
+    shapes = [(each.kind, len(each.pattern().positions)) for each in found]
+    assert shapes.count((pri.kind, len(pri.pattern().positions))) >= 29

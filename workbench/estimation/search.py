@@ -208,6 +208,7 @@ class Search:
             < longest_us
         ):
             return None
+        cost += VALUE_COST * (len(levels_us) > 1)  # The length of a cycle is a value too.
         return Pattern(replace(fit, score=fit.score - cost), wave)
 
     def _finished(self, fit: Fit, slot: int) -> Fit:
@@ -218,7 +219,7 @@ class Search:
         return fit
 
     def _fitted(self, cycle: Fit, wave: Wave | None = None) -> Pattern | None:
-        cost = 4 * VALUE_COST if wave else VALUE_COST * np.count_nonzero(cycle.levels["most"] > 1)
+        cost = 3 * VALUE_COST if wave else VALUE_COST * np.count_nonzero(cycle.levels["most"] > 1)
         best_gain = self.top_score / len(self.triggers.toa_us)
         fit = self.follower.fit(
             cycle,
@@ -290,6 +291,8 @@ class Search:
             yield self._fitted(replace(fit, gaussian=True), pattern.wave)
         if pattern.wave or fit.random_order:
             return
+        if size > 1 and np.ptp(fit.levels_us) < pattern.width_us:
+            yield self._fitted(cycle_of(np.array([fit.mean_us]), jitter=fit.jitter))
         # The rest may be clutter.
         if 1 < np.count_nonzero(held := fit.levels["most"] > LEAST_MEAN_COUNT) < size:
             held_us = dwell_in_cycle(fit.levels_us[held], pattern.width_us / 2)[0]

@@ -73,7 +73,9 @@ def fit_cycle(fit: Record, scratch: Scratch, trial: int, least_gain: float) -> N
                 fit.heard,
                 min(fit.least_gain, fit.score / triggers.count),
             )
-            expected = _measure_losses(fit, triggers, scratch.chance) + _measure_timing(fit, triggers)
+            expected = _measure_losses(fit, triggers, scratch.chance)
+            # A better level may also mend each slip that the worse one caused.
+            expected += _measure_timing(fit, triggers) * (1 + count_slips(fit, triggers))
             if _is_blurred(fit, triggers) and fit.clutter > 2 * RARELY + 1 / triggers.count:
                 step = step or math.copysign(SHARE_STEP, 1 - fit.clutter - SHARE_STEP - share)
             elif expected < 1 + 0.05 * fit.score:

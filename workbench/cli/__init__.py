@@ -33,6 +33,7 @@ from workbench.cli import (
     watch,
 )
 from workbench.cli.context import Commands, HeadedHelp, report_to_standard_error
+from workbench.runtime.collector import collect_seldom
 
 # Rich's help and tracebacks are slow to load, and would take names in square brackets as markup.
 app = typer.Typer(cls=Commands, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -97,7 +98,7 @@ def main() -> None:
     sys.unraisablehook = _repeat_lost_ctrl_c
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(200_000)  # Imports and results make many objects and little garbage.
+    collect_seldom()
     try:
         app(prog_name="workbench")
     finally:

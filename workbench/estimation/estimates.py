@@ -117,7 +117,8 @@ def rough_pattern(train: Train) -> Pattern | None:
     """One that is quickly found, and is good enough to follow. It is never a dwell or a wave."""
     follower = Follower(train)
     triggers = follower.take(0, round(LOOKS[0] * follower.survey["group_size"]))
-    return Search(follower, triggers, False).rough() if len(triggers.rows) >= FEWEST_TRIGGERS else None
+    search = Search(follower, triggers, turning=False, least_gain=0.0)
+    return search.rough() if len(triggers.rows) >= FEWEST_TRIGGERS else None
 
 
 def mode_of(found: Found, train: Train, starts: Sequence[int] = ()) -> Mode | None:

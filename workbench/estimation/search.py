@@ -125,6 +125,8 @@ class Search:
     """Those that the follower took last."""
     turning: bool
     """Whether its bursts are the passes of a beam, and so are no groups with a rest."""
+    least_gain: float = -math.inf
+    """For each trigger. A guess that gains less at first is not improved."""
     top_score: float = 0.0
 
     def best(self, hint: Pattern | None = None) -> Pattern | None:
@@ -239,7 +241,7 @@ class Search:
         scratch = self.follower.scratch
         if cycle:
             cycle.put(scratch["fits"][OWN])
-        slot = describe(scratch, guess.value, float(lag_us), float(width_us), FINEST, look, -math.inf)
+        slot = describe(scratch, guess.value, float(lag_us), float(width_us), FINEST, look, self.least_gain)
         return None if slot == NONE else self._checked(self._finished(Fit.of(scratch["fits"][slot]), slot))
 
     def _wave(self, wave: Wave) -> Pattern | None:

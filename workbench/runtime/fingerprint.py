@@ -14,6 +14,10 @@ from types import ModuleType
 IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|.*)", re.MULTILINE)
 
 
+Source = tuple[bytes, list[str]]
+"""A module's text, and the names in its imports that may be modules."""
+
+
 @cache  # A running program keeps the code that it imported, whatever happens to the files later.
 def fingerprint(module: ModuleType) -> str:
     """Follows imports within the module's own package and the workbench, but not into other libraries."""
@@ -29,12 +33,22 @@ def sources_of(modules: list[str], is_followed: Callable[[str], bool]) -> dict[s
     sources: dict[str, bytes] = {}
     waiting = list(modules)
     while waiting:
-        name = waiting.pop()
-        if name not in sources and is_followed(name.partition(".")[0]) and (file := file_of(name)):
-            sources[name] = file.read_bytes()
-            package = name if file.stem == "__init__" else name.rpartition(".")[0]
-            waiting += _imported(sources[name].decode("latin-1"), package)
+        top = (name := waiting.pop()).partition(".")[0]
+        read = _read_once if top == "workbench" else _read
+        if name not in sources and is_followed(top) and (source := read(name)):
+            sources[name], imported = source
+            waiting += imported
     return sources
+
+
+def _read(name: str) -> Source | None:
+    if not (file := file_of(name)):
+        return None
+    text, package = file.read_bytes(), name if file.stem == "__init__" else name.rpartition(".")[0]
+    return text, list(_imported(text.decode("latin-1"), package))
+
+
+_read_once = cache(_read)  # Every kernel imports much the same modules. A user's own may be edited meanwhile.
 
 
 def digest_of(sources: dict[str, bytes]) -> str:

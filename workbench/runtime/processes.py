@@ -14,6 +14,7 @@ from threading import Lock
 from typing import Any, TypeVar
 
 from workbench.errors import in_one_line
+from workbench.runtime.collector import collect_seldom
 
 Result = TypeVar("Result")
 
@@ -68,6 +69,7 @@ class OtherProcess:
 
 
 def _serve() -> None:
+    collect_seldom()
     with os.fdopen(os.dup(1), "wb") as results:
         os.dup2(2, 1)  # What a function prints is no part of its result.
         while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]

@@ -100,13 +100,15 @@ def list_peaks(peaks: Records, running: Ints, chance: float, flank: int, widths:
     count, weakest = 0, 0
     for doubling in range(widths):
         half = 1 << doubling
+        # Nearly every window has too few pairs to be worth a logarithm.
+        too_few = max(int(2 * half * chance + math.sqrt(4 * (least + 1) * half * chance)), 1)
         for lag in range(max(4 * half, 2 * half + flank), len(running) - 2 * half - flank, half):
-            pairs, expected = running[lag + half] - running[lag - half], 2 * half * chance
-            if max(pairs - expected, 0.0) ** 2 <= 2 * (least + 1) * expected or pairs < 2:
+            pairs = running[np.uint64(lag + half)] - running[np.uint64(lag - half)]
+            if pairs <= too_few:
                 continue
             below = running[lag - 2 * half] - running[lag - 2 * half - flank]
             above = running[lag + 2 * half + flank] - running[lag + 2 * half]
-            expected = max(expected, 2 * half * max(below, above) / flank)
+            expected = 2 * half * max(chance, max(below, above) / flank)
             evidence = surprise(float(pairs), expected) - math.log(lag / half)
             if evidence > least and (count < len(peaks) or evidence > peaks[weakest].evidence):
                 peak = peaks[count if count < len(peaks) else weakest]

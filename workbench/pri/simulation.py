@@ -30,7 +30,9 @@ def simulate(mode: Mode, count: int = 1, noise: Noise | None = None, seed: int |
         delay_us, sent_mhz, sent_pw_us = _in_groups(rng, mode, numbers, heard)
         true_us += delay_us
     true_us += rng.standard_normal(len(true_us)) * np.repeat(error_us, heard)
-    toa_us, genuine, like = _add_clutter(rng, true_us, heard, lengths, clocks.levels_us.mean(axis=1))
+    toa_us, genuine, places = _add_clutter(rng, true_us, heard, lengths, clocks.levels_us.mean(axis=1))
+    if mode.group:  # A false pulse resembles one of the true ones.
+        like = offsets_of(heard)[:-1].repeat(lengths) + places % heard.repeat(lengths)
 
     rf_mhz = pw_us = None
     if mode.rf_bands:
@@ -109,7 +111,7 @@ def _in_groups(rng: np.random.Generator, mode: Mode, numbers: Ints, heard: Ints)
 def _add_clutter(
     rng: np.random.Generator, true_us: Floats, heard: Ints, lengths: Ints, margin_us: Floats
 ) -> tuple[Floats, Flags, Ints]:
-    """All arrival times in order, which are genuine, and the row of `true_us` that each is or resembles.
+    """All arrival times in order, which are genuine, and each one's place in its train before sorting.
 
     Clutter overhangs a train at both ends.
     """
@@ -121,10 +123,11 @@ def _add_clutter(
     mixed_us[is_pulse & ~is_true] = lows_us.repeat(extra) + (highs_us - lows_us).repeat(extra) * rng.random(
         extra.sum()
     )
-    order, counts = mixed_us.argsort()[is_pulse], heard.repeat(lengths)
+    # Most of each row is in order already, and the stable sort makes use of that.
+    order = mixed_us.argsort(kind="stable")[is_pulse]
     toa_us = mixed_us.take(order + (np.arange(len(lengths)) * len(places)).repeat(lengths))
     toa_us -= toa_us[offsets_of(lengths)[:-1]].repeat(lengths)
-    return toa_us, order < counts, offsets[:-1].repeat(lengths) + order % counts
+    return toa_us, order < heard.repeat(lengths), order
 
 
 def _errors(rng: np.random.Generator, genuine: Flags) -> Floats:

@@ -89,10 +89,10 @@ class Trains(_Columns):
         return cls.of(_from_own_start(np.sort(np.asarray(toa_us))) for toa_us in toas_us)
 
     @classmethod
-    def concat(cls, batches: Sequence["Trains"]) -> Self:
+    def concat(cls, batches: Sequence[Self]) -> Self:
         """Several batches as one."""
-        if not batches:
-            return cls.of([])
+        if len(batches) < 2:
+            return batches[0] if batches else cls.of([])
         offsets = offsets_of(np.concatenate([batch.lengths for batch in batches]))
         origins = np.concatenate([batch.origin_ns for batch in batches])
         return cls(**_joined(batches), offsets=offsets, origin_ns=origins)

@@ -97,12 +97,11 @@ def trains_of(database: Database, keys: Ints) -> Iterator[tuple[Ints, Trains]]:
 
 def _simulated(db: Transaction, numbers: Ints) -> Iterator[Trains]:
     stored = modes.by_id(db, np.unique(numbers // MOST_SIMULATED).tolist())
+    parsed = {id: (mode := parse_mode(each.definition), _seed(mode)) for id, each in stored.items()}
     places = (divmod(number, MOST_SIMULATED) for number in numbers.tolist())
     for (mode_id, block), run in groupby(places, lambda place: (place[0], place[1] // SIMULATED_AT_ONCE)):
-        mode = parse_mode(stored[mode_id].definition)
-        made = simulate(
-            mode, SIMULATED_AT_ONCE, TOP_UP_NOISES[block % len(TOP_UP_NOISES)], (_seed(mode), block)
-        )
+        mode, seed = parsed[mode_id]
+        made = simulate(mode, SIMULATED_AT_ONCE, TOP_UP_NOISES[block % len(TOP_UP_NOISES)], (seed, block))
         rows = [index % SIMULATED_AT_ONCE for _, index in run]
         yield made if rows == [*range(SIMULATED_AT_ONCE)] else made.take(rows)
 

@@ -1,6 +1,7 @@
 """Learning each emitter's templates, from its training trains alone."""
 
 import zlib
+from itertools import accumulate
 
 import numpy as np
 
@@ -43,8 +44,9 @@ def _shapeless(samples: Trains) -> bool:
     """Whether templates of half of the samples cannot tell the other half from random pulses."""
     if len(samples) < 2 or np.median(samples.lengths) < SHAPELESS_PULSES:
         return False
-    gaps = [_poisson_gap(np.diff(samples[index].toa_us)) for index in range(min(len(samples), 5))]
-    if np.median(gaps) > POISSON_GAP:
+    looked_at = min(len(samples), 5)
+    gaps = (_poisson_gap(np.diff(samples[index].toa_us)) for index in range(looked_at))
+    if looked_at // 2 + 1 in accumulate(gap > POISSON_GAP for gap in gaps):  # Most are plainly not random.
         return False
     taught, probes = (samples.take(np.arange(first, len(samples), 2)) for first in (0, 1))
     templates = _pooled(0, taught, RESOLUTIONS)
@@ -56,7 +58,7 @@ def _poisson_gap(intervals_us: Floats) -> float:
     if not intervals_us.any():
         return 1.0
     expected = 1 - np.exp(-np.sort(intervals_us) / intervals_us.mean())
-    return float(np.abs(expected - np.linspace(0, 1, len(expected))).mean())
+    return float(np.abs(expected - np.arange(len(expected)) / max(len(expected) - 1, 1)).mean())
 
 
 def _pooled(label: int, samples: Trains, resolutions: tuple[float, ...]) -> Templates:
@@ -129,7 +131,8 @@ def _worth_keeping(descending: Weights) -> int:
 
 def _chance(shares: Floats, cells: Cells, weights: Weights) -> tuple[float, float, float]:
     """A row of `Templates.chance`, for random pulses at whichever rate fits the template best."""
-    met = shares[:, cells // SIDE] * shares[:, cells % SIDE]
+    rows, columns = np.divmod(cells, SIDE)
+    met = shares.take(rows, axis=1) * shares.take(columns, axis=1)
     met = met[np.argmax(met @ weights)]
     own = weights @ weights / weights.sum()  # The weight that one of the radar's own pairs meets.
     met = met * np.clip(ACCIDENTAL * own / (met @ weights + 1e-30), 1, DENSEST)

@@ -81,10 +81,9 @@ def _take_out(tally: Tally, pairs: int, cells: Cells, counts: Weights) -> int:
     filled = 0
     for corner in tally.corners[:pairs]:
         for step in CORNERS:
-            if tally.counts[corner + step] > 0:
-                cells[filled], counts[filled] = corner + step, tally.counts[corner + step]
-                tally.counts[corner + step] = 0
-                filled += 1
+            cells[filled], counts[filled] = corner + step, tally.counts[np.uint64(corner + step)]
+            tally.counts[np.uint64(corner + step)] = 0
+            filled += counts[filled] > 0  # An empty cell is overwritten, which is quicker than a branch.
     return filled
 
 

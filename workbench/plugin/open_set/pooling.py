@@ -7,6 +7,7 @@ import numpy as np
 from workbench.compiled import inner, kernel
 from workbench.plugin.open_set.pairs import CORNERS, SIDE, Cells, Grid, Tally, Weights, count_pairs, likeness
 from workbench.pulses import Floats, Ints, Trains
+from workbench.timing.records import Records
 
 JOINING = 0.85  # The likeness at which a sample joins a pool. Above the default limit, to leave it room.
 END = -1
@@ -23,25 +24,18 @@ class Pools(NamedTuple):
     members: Ints
 
 
-class _Entries(NamedTuple):
-    """The entries of `Pools`, linked by cell, so that one pass compares a sample with every pool."""
-
-    cells: Cells
-    owners: Cells
-    counts: Weights
-    following: Cells
-    first_of_cell: Cells
+# The entries of `Pools` are linked by cell, so that one pass compares a sample with every pool.
+ENTRY = np.dtype([("cell", np.int32), ("owner", np.int32), ("following", np.int32), ("count", np.float32)])
 
 
 def pooled(samples: Trains, grid: Grid) -> Pools:
     """Each sample in turn joins the pool that it is most like, or begins a new one."""
-    room, longest = len(CORNERS) * len(samples.toa_us), int(samples.lengths.max())
-    cells, owners, following = np.empty((3, room), np.int32)
-    entries = _Entries(cells, owners, np.empty(room, np.float32), following, np.full(SIDE**2, END, np.int32))
+    entries, firsts = np.empty(len(CORNERS) * len(samples.toa_us), ENTRY), np.full(SIDE**2, END, np.int32)
     energies, members = np.zeros(len(samples)), np.zeros(len(samples), np.int64)
-    tally = Tally.for_trains_of(longest)
-    used, pools = _pool(samples.toa_us, samples.offsets, grid, tally, entries, energies, members)
-    return Pools(cells[:used], owners[:used], entries.counts[:used], energies[:pools], members[:pools])
+    tally = Tally.for_trains_of(int(samples.lengths.max()))
+    used, pools = _pool(samples.toa_us, samples.offsets, grid, tally, entries, firsts, energies, members)
+    columns = (entries[name][:used] for name in ("cell", "owner", "count"))
+    return Pools._make([*columns, energies[:pools], members[:pools]])
 
 
 @kernel
@@ -50,7 +44,8 @@ def _pool(
     offsets: Ints,
     grid: Grid,
     tally: Tally,
-    entries: _Entries,
+    entries: Records,
+    firsts: Cells,
     energies: Floats,
     members: Ints,
 ) -> tuple[int, int]:
@@ -62,7 +57,7 @@ def _pool(
         if pairs == 0:
             continue
         filled = _take_out(tally, pairs, cells, counts)
-        _multiply(entries, cells[:filled], counts, products[: pools + 1])
+        _multiply(entries, firsts, cells[:filled], counts, products[: pools + 1])
         best, most = pools, JOINING
         for pool in range(pools):
             alike = likeness(products[pool] / np.sqrt(energies[pool] + 1), energy)
@@ -71,7 +66,7 @@ def _pool(
         pools += best == pools
         energies[best] += energy + 2 * products[best]
         members[best] += 1
-        used = _join(entries, used, best, cells[:filled], counts)
+        used = _join(entries, firsts, used, best, cells[:filled], counts)
     return used, pools
 
 
@@ -88,27 +83,28 @@ def _take_out(tally: Tally, pairs: int, cells: Cells, counts: Weights) -> int:
 
 
 @inner
-def _multiply(entries: _Entries, cells: Cells, counts: Weights, products: Floats) -> None:
+def _multiply(entries: Records, firsts: Cells, cells: Cells, counts: Weights, products: Floats) -> None:
+    """`firsts` has the first entry of each cell. Indices are unsigned, so that none is checked for sign."""
     for pool in range(len(products)):
         products[pool] = 0
     for at in range(len(cells)):
-        entry = entries.first_of_cell[cells[at]]
-        while entry != END:
-            products[entries.owners[entry]] += entries.counts[entry] * counts[at]
-            entry = entries.following[entry]
+        place = firsts[np.uint64(cells[at])]
+        while place != END:
+            entry = entries[np.uint64(place)]
+            products[np.uint64(entry.owner)] += entry.count * counts[at]
+            place = entry.following
 
 
 @inner
-def _join(entries: _Entries, used: int, pool: int, cells: Cells, counts: Weights) -> int:
+def _join(entries: Records, firsts: Cells, used: int, pool: int, cells: Cells, counts: Weights) -> int:
     """Add counts to a pool. Gives the number of entries that are then in use."""
     for at in range(len(cells)):
-        entry = entries.first_of_cell[cells[at]]
-        while entry != END and entries.owners[entry] != pool:
-            entry = entries.following[entry]
-        if entry == END:
-            entry, used = np.int32(used), used + 1
-            entries.cells[entry], entries.owners[entry], entries.counts[entry] = cells[at], pool, 0
-            entries.following[entry] = entries.first_of_cell[cells[at]]
-            entries.first_of_cell[cells[at]] = entry
-        entries.counts[entry] += counts[at]
+        place = first = firsts[np.uint64(cells[at])]
+        while place != END and entries[np.uint64(place)].owner != pool:
+            place = entries[np.uint64(place)].following
+        if place == END:
+            place, entry, used = np.int32(used), entries[used], used + 1
+            entry.cell, entry.owner, entry.following, entry.count = cells[at], pool, first, 0
+            firsts[np.uint64(cells[at])] = place
+        entries[np.uint64(place)].count += counts[at]
     return used

@@ -8,7 +8,8 @@ import numpy as np
 
 from workbench.compiled import inner, kernel, spread
 from workbench.pulses import Flags, Floats, Ints, Trains, offsets_of
-from workbench_plugins.mean_shift.grid import Filed, Grid, Rules, file_intervals
+from workbench.timing.evidence import surprise
+from workbench_plugins.mean_shift.grid import Filed, Grid, Rules, cell_run, file_intervals
 from workbench_plugins.mean_shift.window import radius_at, reach, shift, shift_plain
 
 JOINT_RADII = {"rf_mhz": 0.005, "pw_us": 0.2}  # Fractions, as wide as a single value in a library file.
@@ -76,7 +77,9 @@ def _cluster(
     covered_us, count = 0.0, 0  # The seeds ascend, so plain windows need only say how high they have been.
     for point in range(size):
         covered[point] = False
-    for seed in range(np.uint64(0), np.uint64(size), np.uint64(1 + size // MOST_SEEDS)):
+    stride, following = 1 + size // MOST_SEEDS, 0
+    while following < size:
+        seed, following = np.uint64(following), following + stride
         if points[0, seed] <= covered_us or covered[seed]:
             continue
         first, stop = reach(starts, points[0, seed], rules, grid)
@@ -93,6 +96,8 @@ def _cluster(
                 settled = shift(points, first, stop, radii, rules, covered, weights, found)
             if settled:
                 break
+        # Pass over the cells that are now covered.
+        following += max(cell_run(starts, covered_us, grid)[0] - following, 0) // stride * stride
         if found[-1] >= fewest and _stands_out(found[0], found[-1], size, filed.running_us[size], rules):
             count = _rank(found, rows, count, radii, rules)
     return count
@@ -103,8 +108,7 @@ def _stands_out(centre_us: float, members: float, size: int, total_us: float, ru
     """Whether a window holds more than random pulses at the train's rate would give (Poisson deviance)."""
     rate = size / total_us
     expected = max(size * 2 * radius_at(centre_us, rules) * rate * math.exp(-rate * centre_us), 1e-9)
-    deviance = 2 * (members * math.log(members / expected) - members + expected)
-    return rules.clutter_sigmas == 0 or (members > expected and deviance >= rules.clutter_sigmas**2)
+    return 2 * surprise(members, expected) >= rules.clutter_sigmas**2
 
 
 @inner

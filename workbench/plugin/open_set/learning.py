@@ -1,7 +1,6 @@
 """Learning each emitter's templates, from its training trains alone."""
 
 import zlib
-from itertools import accumulate
 
 import numpy as np
 
@@ -44,9 +43,8 @@ def _shapeless(samples: Trains) -> bool:
     """Whether templates of half of the samples cannot tell the other half from random pulses."""
     if len(samples) < 2 or np.median(samples.lengths) < SHAPELESS_PULSES:
         return False
-    looked_at = min(len(samples), 5)
-    gaps = (_poisson_gap(np.diff(samples[index].toa_us)) for index in range(looked_at))
-    if looked_at // 2 + 1 in accumulate(gap > POISSON_GAP for gap in gaps):  # Most are plainly not random.
+    gaps = [_poisson_gap(np.diff(samples[index].toa_us)) for index in range(min(len(samples), 5))]
+    if np.median(gaps) > POISSON_GAP:
         return False
     taught, probes = (samples.take(np.arange(first, len(samples), 2)) for first in (0, 1))
     templates = _pooled(0, taught, RESOLUTIONS)

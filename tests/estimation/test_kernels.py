@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from workbench.estimation.dwells import dwell_in_cycle
+from workbench.estimation.dwells import dwell_in_cycle, levels_in_turn
 from workbench.estimation.waves import smoothest_chain
 
 
@@ -18,3 +18,8 @@ def test_the_smoothest_chain_skips_clutter_and_counts_losses():
     indices, times_us = smoothest_chain(np.sort(np.append(true_us[sent], [1300.0, 5555.0])))
     assert indices.tolist() == sent.tolist()
     assert times_us.tolist() == true_us[sent].tolist()
+
+
+def test_triggers_at_one_time_are_no_level_of_a_dwell():
+    gaps_us = np.tile([500.0] * 6 + [0.0] * 3 + [700.0] * 5, 4)
+    assert sorted(levels_in_turn(gaps_us, 2.0)) == [500, 700]

@@ -52,7 +52,7 @@ def levels_in_turn(gaps_us: Floats, width_us: float) -> Floats:
 
     No burst need hold a whole cycle. A gap between two bursts is NaN.
     """
-    held = np.flatnonzero(np.abs(np.diff(gaps_us)) < width_us)
+    held = np.flatnonzero((np.abs(np.diff(gaps_us)) < width_us) & (gaps_us[1:] > 0))
     if not len(held):
         return np.empty(0)
     values_us = (gaps_us[held] + gaps_us[held + 1]) / 2

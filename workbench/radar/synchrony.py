@@ -46,8 +46,8 @@ def add_synchrony(
         count = _place(few_us, many_us, work[0], work[1])
         if states[large]["rest_us"] > 0:
             _weigh(work[0, :count], work[1], work[2], states[small], states[large], found[pair])
-        if states[large]["rest_us"] > 0 and not found[pair]["hopped"] <= 0:  # Otherwise nothing weighs it.
-            found[pair]["half_rest"] = _partly_spared(few_us, many_us, states[small], states[large])
+            if not found[pair]["hopped"] <= 0:  # Otherwise nothing weighs it.
+                found[pair]["half_rest"] = _partly_spared(few_us, many_us, states[small], states[large])
 
 
 @inner

@@ -56,7 +56,7 @@ def _poisson_gap(intervals_us: Floats) -> float:
     if not intervals_us.any():
         return 1.0
     expected = 1 - np.exp(-np.sort(intervals_us) / intervals_us.mean())
-    return float(np.abs(expected - np.arange(len(expected)) / max(len(expected) - 1, 1)).mean())
+    return float(np.abs(expected - np.linspace(0, 1, len(expected))).mean())
 
 
 def _pooled(label: int, samples: Trains, resolutions: tuple[float, ...]) -> Templates:
